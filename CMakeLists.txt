@@ -9,7 +9,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
 # Each folder depends only on folders above it.
-foreach(folder IN ITEMS sdk messages search policy storage host experiment_file actors runtime sim cli examples)
+foreach(folder IN ITEMS sdk messages search policy storage host experiment_file actors cluster runtime sim cli examples)
   add_subdirectory(${folder})
 endforeach()
 

@@ -41,6 +41,9 @@ struct Session {
   Definition definition{};
   Resume resume{};
   bool keep_open = false;
+  /// The link may bring agents. The session then waits for room where it would give up, and adopts what they have
+  /// kept alive.
+  bool accepts_agents = false;
   RestartPolicy restarts{};
   /// If set, `on_commit` first gets the events of earlier sessions that follow this one.
   std::optional<std::uint64_t> last_event_seen{};
@@ -59,6 +62,49 @@ struct Session {
 struct Context {
   World world;
   Session session;
+};
+
+/// What a node's own actors have of the world.
+struct NodeWorld {
+  Clock& clock;
+  Executor& executor;
+  NodeLink& link;
+  LocalNode node;
+};
+
+/// How an agent deals with its head.
+struct AgentTerms {
+  ClusterSettings cluster{};
+  /// The longest that it drains for, should the head not see to that.
+  Duration shutdown_grace{};
+};
+
+struct NodeEnd {
+  enum class Reason : std::uint8_t { stopped, drained, head_gone, failed };
+
+  Reason reason = Reason::stopped;
+  std::string problem{};  // If it failed.
+};
+
+/// One life of a node. The callbacks are as a session's.
+struct NodeSession {
+  bool uses_gpus = false;
+  /// Nothing for a node in the head's own process.
+  std::optional<AgentTerms> agent{};
+  RestartPolicy restarts{};
+  /// How many devices the process's earlier nodes have.
+  std::uint64_t first_gpu = 0;
+
+  std::function<void(Role, std::uint64_t index, const std::string& failure)> on_restart{};
+  /// The head has given up on the node, which ends that many processes and joins again.
+  std::function<void(std::size_t processes)> on_disowned{};
+  /// Called last, when no actor will use the world again.
+  std::function<void(const NodeEnd&)> on_end{};
+};
+
+struct NodeContext {
+  NodeWorld world;
+  NodeSession session;
 };
 
 /// How long a message on the link goes unanswered before it is sent again.

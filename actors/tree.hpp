@@ -35,6 +35,29 @@ class Tree {
   std::unique_ptr<Root> root_;
 };
 
+/// An agent's actors, seen from outside. No call blocks, and any thread may make one.
+class NodeTree {
+ public:
+  /// Starts at once. The session's `on_end` says when it is over.
+  NodeTree(caf::actor_system& system, NodeWorld world, NodeSession session);
+  NodeTree(const NodeTree&) = delete;
+  NodeTree& operator=(const NodeTree&) = delete;
+  ~NodeTree();
+
+  /// Has the head move the node's trials, and ends once they have gone.
+  void drain();
+
+  /// Kills the node's processes, and ends without waiting for them.
+  void stop();
+
+  /// Kills the worker, or the actor of the node's GPU with that index.
+  void crash(Role role, std::uint64_t index = 0);
+
+ private:
+  struct Root;
+  std::unique_ptr<Root> root_;
+};
+
 /// An actor system with real threads, which use no CPU while idle. Destroying it waits for its actors.
 std::shared_ptr<caf::actor_system> make_actor_system(std::size_t threads);
 

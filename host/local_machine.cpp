@@ -11,6 +11,7 @@
 #include "host/gpus/survey.hpp"
 #include "host/host_name.hpp"
 #include "host/machine_memory.hpp"
+#include "host/port_picker.hpp"
 #include "policy/offer.hpp"
 
 namespace perdure {
@@ -33,7 +34,10 @@ class LocalDevices final : public Devices {
     return gpu->second.look(ours, *registry_);
   }
 
+  std::uint32_t free_port() override { return ports_.next(); }
+
  private:
+  host::PortPicker ports_;
   NodeInfo node_;
   std::shared_ptr<const host::AttemptRegistry> registry_;
   std::map<std::string, host::OfferedGpu> gpus_;

@@ -25,10 +25,18 @@ class RunLayout {
   [[nodiscard]] Path damaged() const { return root_ / "damaged"; }
   [[nodiscard]] Path shared() const { return root_ / "shared"; }
   [[nodiscard]] Path trials() const { return root_ / "trials"; }
+  [[nodiscard]] Path cluster() const { return root_ / "cluster"; }
+  [[nodiscard]] Path join_file() const { return root_ / "join.json"; }
 
   [[nodiscard]] Path checkpoint(const CheckpointId& id) const { return checkpoints() / name(id); }
   [[nodiscard]] Path staged(const CheckpointId& id) const { return staging() / name(id); }
   [[nodiscard]] Path trial(TrialId id) const { return trials() / std::to_string(id); }
+
+  /// Each rank of a gang saves into a folder of its own inside the checkpoint, and the commit merges them.
+  static Path ranks_in(const Path& checkpoint) { return checkpoint / ".ranks"; }
+  static Path rank_in(const Path& checkpoint, std::uint32_t rank) {
+    return ranks_in(checkpoint) / std::to_string(rank);
+  }
 
   /// A trial that is started over gets a new folder, so that it does not find its own old checkpoints.
   [[nodiscard]] Path trial_dir(TrialId id, std::uint32_t restarts) const {
@@ -41,8 +49,11 @@ class RunLayout {
     return fmt::format("{}.{}.{}", id.trial, id.attempt, id.sequence);
   }
 
-  /// The id of a staged or committed checkpoint; nothing if the path is not named as one.
+  /// The id of a staged or committed checkpoint, or of a rank's folder in one; nothing if the path is not named
+  /// so.
   static std::optional<CheckpointId> checkpoint_at(const Path& path) {
+    const auto whole = path.parent_path().parent_path();
+    if (path.parent_path() == ranks_in(whole)) return checkpoint_at(whole);
     CheckpointId id;
     char dot = 0;
     std::istringstream(path.filename()) >> id.trial >> dot >> id.attempt >> dot >> id.sequence;

@@ -23,7 +23,8 @@ void note_memory(AttemptRecord& attempt, const MemoryLevels& levels) {
 }
 
 void note_condition(std::vector<GpuCondition>& gpus, const GpuCondition& gpu) {
-  const auto known = std::ranges::find(gpus, gpu.uuid, &GpuCondition::uuid);
+  const auto known = std::ranges::find_if(
+      gpus, [&](const GpuCondition& other) { return other.uuid == gpu.uuid && other.node == gpu.node; });
   if (known == gpus.end()) return gpus.push_back(gpu);
   *known = gpu;
 }
@@ -58,6 +59,7 @@ void change(TrialEntry& entry, const Reported& report, Time) {
   attempt.sequence = report.sequence;
   attempt.verdict = report.verdict;
   attempt.mid_step = false;
+  attempt.logs = 0;
   note_memory(attempt, report.memory);
   trial.step = report.step;
   trial.metrics = report.metrics;
@@ -78,6 +80,7 @@ void change(TrialEntry& entry, const Logged& log, Time) {
   attempt.sequence = log.sequence;
   attempt.verdict = log.verdict;
   attempt.mid_step = true;
+  ++attempt.logs;
   if (log.stop) entry.record.stop = log.stop;
   if (!log.can_save) return;
   entry.record.save_support = SaveSupport::present;
@@ -115,7 +118,7 @@ void change(TrialEntry& entry, const AttemptEnded& end, Time time) {
   if (end.device_setback) ++trial.device_setbacks;
   trial.state = end.state;
   trial.stop = end.stop;
-  trial.running_time += time - attempt.started_at;
+  trial.running_time += time - attempt.started_at - attempt.idle;
   trial.retry_at = time + end.backoff;
   if (end.charged) ++trial.failures;
   // Progress that a program with no SDK made is known only from this.
@@ -124,6 +127,20 @@ void change(TrialEntry& entry, const AttemptEnded& end, Time time) {
   if (end.setback) ++trial.setbacks;
   if (end.setback && !end.charged) ++trial.uncharged_setbacks;
 }
+
+void change(TrialEntry& entry, const AttemptAdopted& adoption, Time) {
+  auto& attempt = open_attempt(entry.record, adoption.attempt);
+  attempt.adopted = true;
+  attempt.session = adoption.session;
+  attempt.idle += adoption.idle;
+  if (attempt.leave_by) *attempt.leave_by += adoption.idle;
+}
+
+void change(TrialEntry& entry, const AttemptRecalled& recall, Time) {
+  open_attempt(entry.record, recall.attempt).leave_by = recall.deadline;
+}
+
+void change(TrialEntry&, const AttemptStalled&, Time) {}
 
 void change(TrialEntry& entry, const TrialStopped& stopped, Time) {
   entry.record.state = TrialState::stopped;
@@ -242,6 +259,7 @@ void apply(RunState& state, const Event& event) {
     state.gpus.clear();
   }
   if (const auto* changed = std::get_if<GpuChanged>(&event.body)) note_condition(state.gpus, changed->gpu);
+  if (const auto* changed = std::get_if<NodeChanged>(&event.body)) state.nodes[changed->node.name] = changed->node;
   const auto id = trial_of(event);
   if (!id) return;
   if (std::holds_alternative<TrialCreated>(event.body)) {

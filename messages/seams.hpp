@@ -104,7 +104,8 @@ class Launcher {
   virtual ~Launcher() = default;
 
   /// The listener hears of the process in order, and `Exit` last, even if it cannot be started. After a
-  /// `Report`, `Log` or `Saved` it hears nothing but `Exit` until `reply` is called.
+  /// `Report`, `Log` or `Saved` it hears nothing but `Exit` until `reply` is called. A `Transfer` that is
+  /// under way is followed by one that is not, or by `Saved` or `Exit`.
   virtual void start(ProcessSpec spec, Listener listener) = 0;
 
   /// Does nothing if the process has exited.
@@ -126,6 +127,9 @@ class Devices {
   /// its search. Blocks; calls for one device come one at a time. A failure is told in the reading, not
   /// thrown.
   virtual GpuSight look(const std::string& uuid, const LedgerEntry& ours) = 0;
+
+  /// A TCP port that nothing on the node uses, and another each time. Does not block.
+  virtual std::uint32_t free_port() = 0;
 };
 
 /// Carries messages between the head and its nodes. It may delay, drop or repeat any of them.

@@ -17,6 +17,7 @@ class VirtualDevices final : public Devices {
 
   [[nodiscard]] NodeInfo inventory() const override { return node_; }
   GpuSight look(const std::string& uuid, const LedgerEntry& ours) override;
+  std::uint32_t free_port() override { return 20'000 + ports_given_++ % 10'000; }
 
   void enter(const ProcessSpec& spec);
   void allow(const AttemptKey& key, const GpuAllowance& allowance);
@@ -57,6 +58,7 @@ class VirtualDevices final : public Devices {
   NodeInfo node_;
   VirtualGpus gpus_;
   std::uint64_t run_;
+  std::uint32_t ports_given_ = 0;
   std::map<AttemptKey, Process> processes_;
 };
 

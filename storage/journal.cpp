@@ -17,6 +17,7 @@ constexpr std::string_view run_key = "run";
 constexpr std::string_view trial_prefix = "trial/";
 constexpr std::string_view checkpoint_prefix = "checkpoint/";
 constexpr std::string_view gpu_prefix = "gpu/";
+constexpr std::string_view node_prefix = "node/";
 constexpr std::string_view event_prefix = "event/";
 
 std::string numbered_key(std::string_view prefix, std::uint64_t number) {
@@ -103,6 +104,8 @@ std::vector<StoreWrite> record_events(RunState& state, std::span<Event> events) 
     } else if (const auto* news = std::get_if<GpuChanged>(&event.body)) {
       const auto index = std::ranges::find(state.gpus, news->gpu) - state.gpus.begin();
       batch.push_back({numbered_key(gpu_prefix, static_cast<std::uint64_t>(index)), encode(news->gpu)});
+    } else if (const auto* change = std::get_if<NodeChanged>(&event.body)) {
+      batch.push_back({std::string(node_prefix) + change->node.name, encode(change->node)});
     }
   }
   for (const auto& [id, stored] : changed) write_trial(batch, state.trials[id], stored);
@@ -111,8 +114,8 @@ std::vector<StoreWrite> record_events(RunState& state, std::span<Event> events) 
 }
 
 bool needs_sync(const Event& event) {
-  if (const auto* report = std::get_if<Reported>(&event.body)) return report->stop.has_value();
-  if (const auto* log = std::get_if<Logged>(&event.body)) return log->stop.has_value();
+  if (const auto* report = std::get_if<Reported>(&event.body)) return report->stop || report->of_gang;
+  if (const auto* log = std::get_if<Logged>(&event.body)) return log->stop || log->of_gang;
   return !std::holds_alternative<Tick>(event.body);
 }
 
@@ -137,6 +140,9 @@ RunState load_state(JournalStore& store) {
   state.run = require_record<RunRecord>(store, run_key);
   store.scan(gpu_prefix, end_of(gpu_prefix), [&](std::string_view, std::string_view bytes) {
     state.gpus.push_back(decode<GpuCondition>(bytes));
+  });
+  store.scan(node_prefix, end_of(node_prefix), [&](std::string_view key, std::string_view bytes) {
+    state.nodes.emplace(key.substr(node_prefix.size()), decode<NodeRecord>(bytes));
   });
   store.scan(trial_prefix, end_of(trial_prefix), [&](std::string_view, std::string_view bytes) {
     auto record = decode<TrialRecord>(bytes);

@@ -23,14 +23,14 @@ function(perdure_test name)
   endif()
 endfunction()
 
-foreach(folder IN ITEMS sdk messages policy search storage power_loss host gpus seams runtime sim experiment_file cli install)
+foreach(folder IN ITEMS sdk messages policy search storage power_loss host gpus seams cluster runtime sim experiment_file cli install)
   add_subdirectory(${folder})
 endforeach()
 
 # Two classes of one name in different libraries link without complaint, and then share one's inline members.
 # In one translation unit the compiler refuses them.
 if(NOT PERDURE_SANITIZE)
-  set(patterns actors cli experiment_file host include messages policy runtime search sim storage)
+  set(patterns actors cli cluster experiment_file host include messages policy runtime search sim storage)
   list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.hpp")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${patterns})
   list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n")

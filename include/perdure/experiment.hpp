@@ -24,6 +24,8 @@ struct TrialStep {
   Json& state;
   /// The steps that were done before this attempt.
   std::uint64_t from_step = 0;
+  /// With `resources.num_workers`, in a simulation. Each rank has a `state` of its own.
+  std::uint32_t rank = 0;
 };
 
 struct StepResult {

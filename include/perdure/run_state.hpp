@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <perdure/schema/events.hpp>
 #include <perdure/schema/head.hpp>
@@ -13,6 +14,7 @@ struct RunState {
   RunRecord run{};
   std::deque<TrialEntry> trials{};   // By id.
   std::vector<GpuCondition> gpus{};  // Of the latest session.
+  std::map<std::string, NodeRecord> nodes{};  // Those that agents have brought, in any session.
 };
 
 /// These give events their meaning. Live actors and a replay of the journal both go through them.
@@ -33,6 +35,11 @@ constexpr bool has_succeeded(TrialState state) {
 
 constexpr bool is_finished(TrialState state) {
   return has_failed(state) || has_succeeded(state);
+}
+
+/// Whether the head still counts on what the node runs.
+constexpr bool is_attached(NodeState state) {
+  return state == NodeState::present || state == NodeState::draining;
 }
 
 /// Whether a run that ends for this reason has done its job, as opposed to waiting for a resume.

@@ -79,6 +79,11 @@ struct SimulatedCluster {
   /// Runs of one Simulation that give the same name share their GPUs, as two searches on one host do.
   std::string name{};
   Duration search_time{};  // For the searcher to fill the places that are free.
+  /// How many of the nodes, from the last, are agents. They outlive a session, and can crash, be cut off and be
+  /// drained. The others share the head's process.
+  std::size_t agents = 0;
+  /// For a checkpoint to reach an agent or leave it. With none, agents share the run directory.
+  std::optional<Duration> transfer_time{};
 };
 
 /// A run on a modelled cluster and disk, with Perdure's promises checked throughout. Several may share a

@@ -53,6 +53,9 @@ struct Reported {
   othersWait @16 :Bool;
   readPosition @17 :UInt64;
   # The scheduler knew every mark, and the trials as they were after this event.
+
+  ofGang @18 :Bool;
+  # Other ranks go by the verdict, so it is synced: power loss must not let it be taken twice.
 }
 
 struct Logged {
@@ -64,6 +67,7 @@ struct Logged {
   stop :union { none @5 :Void; some @6 :Records.Stop; }
   verdict @7 :Records.Verdict;
   memory @8 :Records.MemoryLevels;
+  ofGang @9 :Bool;
 }
 
 struct CheckpointCommitted {
@@ -163,6 +167,35 @@ struct PlacementBlocked {
   reason @0 :Text;
 }
 
+struct NodeChanged {
+  node @0 :Records.NodeRecord;
+}
+
+struct AttemptAdopted {
+  # A session takes over an attempt that agents have kept alive.
+
+  trial @0 :UInt64;
+  attempt @1 :UInt32;
+  session @2 :UInt32;
+  idle @3 :Int64 $as("Duration");
+}
+
+struct AttemptRecalled {
+  # A node of the attempt is draining.
+
+  trial @0 :UInt64;
+  attempt @1 :UInt32;
+  deadline @2 :Int64 $as("Time");
+}
+
+struct AttemptStalled {
+  # Its ranks wait for one that has yet to say anything. This changes nothing, and is for people.
+
+  trial @0 :UInt64;
+  attempt @1 :UInt32;
+  detail @2 :Text;
+}
+
 struct Event {
   number @0 :UInt64;
   # From 1, with no gaps; given by the journal.
@@ -186,5 +219,9 @@ struct Event {
     gpuChanged @16 :GpuChanged;
     placementBlocked @17 :PlacementBlocked;
     trialWoken @18 :TrialWoken;
+    nodeChanged @19 :NodeChanged;
+    attemptAdopted @20 :AttemptAdopted;
+    attemptRecalled @21 :AttemptRecalled;
+    attemptStalled @22 :AttemptStalled;
   }
 }

@@ -23,6 +23,9 @@ enum Fault {
   gpuLeak @15;
   gpuIntruder @16;
   gpuLost @17;
+  nodeCrash @18;
+  nodePartition @19;
+  nodeDrain @20;
 }
 
 struct FaultRule {

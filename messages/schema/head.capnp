@@ -41,6 +41,7 @@ struct HeldLeases {
   leases @0 :List(HeldLease);
   measured @1 :List(Measured);
   gpus @2 :List(Records.GpuCondition);
+  nodes @3 :List(Records.NodeRecord);
 }
 
 struct LoadTrial {
@@ -137,6 +138,15 @@ struct WantLease {
   need @4 :Records.MemoryNeed;
   knownGpuPeak @5 :UInt64;
   # Takes the place of an estimate; 0 if there is none.
+
+  homes @6 :List(Text);
+  # If its program keeps files in `{trial_dir}`: by rank, the node that has them, or "" for the run directory.
+}
+
+struct NodeNotice {
+  # A node that the trial has a lease on is draining, or gone.
+
+  node @0 :Records.NodeRecord;
 }
 
 struct Lease {

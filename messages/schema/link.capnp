@@ -17,6 +17,25 @@ struct Probe {
   # Answered by `NodeInfo`.
 }
 
+struct Rendezvous {
+  # Where the ranks of an attempt meet.
+
+  address @0 :Text;
+  port @1 :UInt32;
+}
+
+struct GangPlace {
+  localRank @0 :UInt32;
+  localSize @1 :UInt32 = 1;
+  nodeRank @2 :UInt32;
+  nodes @3 :UInt32 = 1;
+  gpus @4 :List(Text);
+  # Of all the attempt's ranks on this node, in their order.
+
+  rendezvous @5 :Rendezvous;
+  # Empty for rank 0, whose node chooses it.
+}
+
 struct Launch {
   # Answered by `Launched`.
 
@@ -42,12 +61,18 @@ struct Launch {
   gpuMemoryIsLimit @19 :Bool;
   trim :union { none @20 :Void; some @21 :Records.Trim; }
   shared @22 :List(StoredObject);
+  incarnation @23 :UInt64;
+  # Any other ignores it, or an agent that was started again would run the attempt twice.
+
+  gang @24 :GangPlace;
 }
 
 struct Answer {
   key @0 :AttemptKey;
   sequence @1 :UInt64;
   instruction @2 :Process.Instruction;
+  checkpoint @3 :CheckpointId;
+  # To save.
 }
 
 struct Terminate {
@@ -56,6 +81,8 @@ struct Terminate {
   key @0 :AttemptKey;
   grace @1 :Int64 $as("Duration");
   # Between SIGTERM and SIGKILL.
+
+  incarnation @2 :UInt64;
 }
 
 struct Forget {
@@ -69,6 +96,16 @@ struct SetWish {
   wish :union { none @1 :Void; some @2 :Gpus.Wish; }
 }
 
+struct Acknowledge {}
+
+struct Disown {
+  # The head counts on nothing that this incarnation runs. It is to end it all, and start afresh or leave.
+
+  incarnation @0 :UInt64;
+  newest @1 :UInt64;
+  # The next must be higher.
+}
+
 struct ToNode {
   body :union {
     probe @0 :Probe;
@@ -77,6 +114,8 @@ struct ToNode {
     terminate @3 :Terminate;
     forget @4 :Forget;
     setWish @5 :SetWish;
+    acknowledge @6 :Acknowledge;
+    disown @7 :Disown;
   }
 }
 
@@ -85,12 +124,32 @@ struct NodeInfo {
   milliCpus @1 :UInt32;
   memory @2 :UInt64;
   gpus @3 :List(Gpus.GpuInfo);
+  ownDisk @4 :Bool;
+  # It cannot see the run directory.
+
+  address @5 :Text;
+  # By which other nodes reach it; empty outside a cluster.
+
+  adapter @6 :Text;
+  # The network interface with that address; empty if trials are to choose their own.
+}
+
+struct Heartbeat {
+  # An agent's, in place of `NodeInfo`. Answered by `Acknowledge` or `Disown`.
+
+  node @0 :NodeInfo;
+  draining @1 :Bool;
 }
 
 struct Launched {
   key @0 :AttemptKey;
   ready @1 :Bool;
   # The program speaks the protocol, and may have work to save.
+
+  rendezvous @2 :Rendezvous;
+  silentAfter :union { none @3 :Void; some @4 :UInt64; }
+  # A rank has sent nothing for `hang_timeout` since the request of this sequence. It may be waiting for another
+  # rank, so the head decides.
 }
 
 struct Request {
@@ -104,6 +163,9 @@ struct Request {
     saved @4 :Process.Saved;
   }
   memory @5 :Records.MemoryLevels;
+  reports @6 :UInt64;
+  logs @7 :UInt64;
+  # Its reports so far in the attempt, and its logs since the last. Ranks are matched by these.
 }
 
 struct Exited {
@@ -118,6 +180,14 @@ struct Exited {
 
   gpus @5 :List(Gpus.GpuStatus);
   # Of its devices since it left, so that the head cannot free the lease and not know what stayed behind.
+
+  answered @6 :UInt64;
+  # The sequence of the last request that was answered.
+
+  age @7 :Int64 $as("Duration");
+  # Since it exited.
+
+  draining @8 :Bool;
 }
 
 struct ToHead {
@@ -128,5 +198,7 @@ struct ToHead {
     request @3 :Request;
     exited @4 :Exited;
     gpuStatus @5 :Gpus.GpuStatus;
+    heartbeat @6 :Heartbeat;
   }
+  incarnation @7 :UInt64;
 }

@@ -88,12 +88,19 @@ struct Log {
 
 struct Saved {}
 
+struct Transfer {
+  # The process waits while its files travel, before it starts or after it has saved. That is no hang.
+
+  underWay @0 :Bool;
+}
+
 enum ExitKind {
   exited @0;
   signalled @1;
   notStarted @2;
   brokeProtocol @3;
   keeperLost @4;
+  transferFailed @5;
 }
 
 enum Symptom {
@@ -129,6 +136,12 @@ struct Exit {
 
   doubtful @8 :Bool;
   # The message that gave the symptom has other causes too.
+
+  secondary @9 :Bool;
+  # It says that it lost its connection to another rank.
+
+  lingered @10 :Int64 $as("Duration");
+  # From when it said that it had failed until now.
 }
 
 struct ProcessEvent {
@@ -139,6 +152,7 @@ struct ProcessEvent {
     log @3 :Log;
     saved @4 :Saved;
     exit @5 :Exit;
+    transfer @7 :Transfer;
   }
   usage @6 :Usage;
   # The latest known.

@@ -140,6 +140,12 @@ struct RankLease {
   mostMemory @6 :UInt64;
   mostGpuMemory @7 :UInt64;
   # The most that any node, and any device, could have given.
+
+  incarnation @8 :UInt64;
+  # Of the node's agent. It is 0 for the head's own node, whose processes end with the session.
+
+  ownDisk @9 :Bool;
+  # The node cannot see the run directory.
 }
 
 struct MemoryLevel {
@@ -210,6 +216,17 @@ struct AttemptRecord {
   session @19 :UInt32;
   hostMemory @20 :MemoryCurve;
   gpuMemory @21 :MemoryCurve;
+  logs @22 :UInt64;
+  # Since its last report.
+
+  leaveBy :union { none @23 :Void; some @24 :Int64 $as("Time"); }
+  # It is to checkpoint and make way, and is killed if it is still running then.
+
+  adopted @25 :Bool;
+  # It began in an earlier session, and agents kept it alive.
+
+  idle @26 :Int64 $as("Duration");
+  # The time between those sessions, which is not running time.
 }
 
 struct TrialRecord {
@@ -326,6 +343,31 @@ struct GpuCondition {
 
   withheld @7 :UInt64;
   # What attempts that have ended did not give back.
+}
+
+enum NodeState {
+  present @0;
+  draining @1;
+  lost @2;
+  left @3;
+}
+
+struct NodeRecord {
+  # A node that an agent has brought.
+
+  name @0 :Text;
+  incarnation @1 :UInt64;
+  # Rises whenever the agent starts afresh, with no process. One that is lost or has left stays so.
+
+  state @2 :NodeState;
+  since @3 :Int64 $as("Time");
+  milliCpus @4 :UInt32;
+  memory @5 :UInt64;
+  gpus @6 :UInt32;
+  ownDisk @7 :Bool;
+  address @8 :Text;
+  detail @9 :Text;
+  # Why it was lost, or why no trial can run on it.
 }
 
 struct RunRecord {

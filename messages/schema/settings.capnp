@@ -140,6 +140,8 @@ struct Resources {
   # On each of the `gpus`.
 
   maxTrialsPerGpu @5 :UInt32 = 8;
+  numWorkers @6 :UInt32 = 1;
+  # The ranks of one trial. All of the above is for each.
 }
 
 struct SharedObject {
@@ -179,6 +181,22 @@ struct Pattern {
   regex @1 :Text;
 }
 
+struct ClusterSettings {
+  nodeTimeout @0 :Int64 = 30000000 $as("Duration");
+  # How long an agent may be silent before its trials continue elsewhere.
+
+  headTimeout @1 :Int64 = 1800000000 $as("Duration");
+  # How long an agent keeps its trials for a head that is silent.
+
+  pinnedTimeout @2 :Int64 = 600000000 $as("Duration");
+  # How long a trial waits for the absent node that has its `{trial_dir}`, before it starts over elsewhere.
+
+  ignore @3 :List(Text);
+  # Patterns for what is left out of the experiment's folder when it is copied.
+
+  maxFolderSize @4 :UInt64 = 536870912;
+}
+
 struct Settings {
   name @0 :Text;
   command @1 :List(Text);
@@ -204,6 +222,7 @@ struct Settings {
   parse @17 :List(Pattern);
   shared @18 :List(SharedObject);
   pointsToEvaluate @21 :List(StartingPoint);
+  cluster @22 :ClusterSettings;
 }
 
 struct Override {

@@ -1,0 +1,3 @@
+add_subdirectory(net)
+add_subdirectory(files)
+add_subdirectory(slurm)

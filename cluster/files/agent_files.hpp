@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "cluster/exchange.hpp"
+#include "messages/layout.hpp"
+#include "messages/seams.hpp"
+
+namespace perdure::cluster {
+
+struct AgentFilesOptions {
+  /// The agent's own, for this run alone.
+  std::filesystem::path work_directory;
+  /// Even where the run directory can be seen.
+  bool always_copy = false;
+  Ask ask;
+  /// Hears what the user should know, from any thread.
+  std::function<void(const std::string&)> say;
+};
+
+/// Where an agent's trials find their files: in the run directory if it can be seen, and else in copies.
+struct AgentFiles {
+  bool own_disk = false;
+  RunLayout layout;
+  std::filesystem::path working_directory;
+  /// Fetches what a process needs before it starts, and sends its checkpoints and logs to the head.
+  std::unique_ptr<Launcher> launcher;
+};
+
+/// Blocks. Throws HeadUnreachable, StorageError, or InputError if the experiment's folder cannot be had.
+AgentFiles open_agent_files(AgentFilesOptions options, std::unique_ptr<Launcher> processes);
+
+/// Removes the copies, once no process is left. `{trial_dir}` folders stay unless the run is over.
+void clean_work_directory(const std::filesystem::path& work_directory, bool run_is_over);
+
+}  // namespace perdure::cluster
