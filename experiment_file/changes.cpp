@@ -69,7 +69,7 @@ class SettingList {
     if (!text.empty()) by_key_[key] = text;
   }
   void add(const std::string& key, const std::vector<std::string>& words) {
-    by_key_[key] = shell_words(words);
+    if (!words.empty()) by_key_[key] = shell_words(words);
   }
   void add(const std::string& key, const std::vector<StartingPoint>& points) {
     for (std::size_t nth = 0; nth < points.size(); ++nth)
@@ -92,6 +92,11 @@ class SettingList {
     by_key_.erase(key + ".milli_cpus");
     add(key + ".cpus", resources.milli_cpus / 1000.0);
     add(key + ".memory", resources.memory ? bytes_as_setting(*resources.memory) : "auto");
+  }
+
+  void add(const std::string& key, const ClusterSettings& cluster) {
+    add<ClusterSettings>(key, cluster);
+    add(key + ".max_folder_size", bytes_as_setting(cluster.max_folder_size));
   }
 
   void add(const std::string& key, const Pbt& pbt) {

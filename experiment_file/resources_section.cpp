@@ -12,15 +12,14 @@
 namespace perdure {
 namespace {
 
-constexpr std::uint64_t most_gpus_or_tenants = 1024;
+constexpr std::uint64_t largest_small_count = 1024;
 
 std::string word_of(const Field& field) {
   return field.is_map() || field.is_list() ? "" : lower_case(text_of(field.json()));
 }
 
 std::uint32_t read_small_count(const Field& field, std::uint64_t least) {
-  if (field.count(least) > most_gpus_or_tenants)
-    field.expect(fmt::format("at most {}", most_gpus_or_tenants));
+  if (field.count(least) > largest_small_count) field.expect(fmt::format("at most {}", largest_small_count));
   return static_cast<std::uint32_t>(field.count(least));
 }
 
@@ -28,16 +27,6 @@ std::uint32_t read_small_count(const Field& field, std::uint64_t least) {
 std::string with_likely_unit(double amount) {
   if (amount >= 1e7) return bytes_as_setting(static_cast<std::uint64_t>(std::min(amount, 0x1p60)));
   return fmt::format("{:g}{}", amount, amount >= 256 ? "MiB" : "GiB");
-}
-
-std::uint64_t read_limit(const Field& field, std::string_view forms) {
-  if (field.is_number() && field.number() > 0) {
-    field.refuse(
-        fmt::format("`{}` needs a unit, as in `{}`.", field.text(), with_likely_unit(field.number())));
-  }
-  const auto bytes = parse_bytes(word_of(field));
-  if (bytes.value_or(0) == 0) field.expect(forms);
-  return *bytes;
 }
 
 GpuMemory read_gpu_memory(const Field& field) {
@@ -53,7 +42,7 @@ GpuMemory read_gpu_memory(const Field& field) {
                              field.text(), field.number() * 100, field.number()));
   }
   return {.kind = GpuMemoryKind::bytes,
-          .bytes = read_limit(field, "auto, all, a size such as 6GiB, or a share such as 25%")};
+          .bytes = read_size(field, "auto, all, a size such as 6GiB, or a share such as 25%")};
 }
 
 void refuse_a_fraction(const Field& gpus) {
@@ -86,6 +75,15 @@ void refuse_rays_names(const Field& resources) {
   }
 }
 
+void refuse_other_names_for_ranks(const Field& resources) {
+  constexpr std::array<std::string_view, 5> names{"workers", "ranks", "num_ranks", "world_size",
+                                                  "nproc_per_node"};
+  for (const Field& entry : resources.entries()) {
+    if (std::ranges::count(names, lower_case(entry.name())) > 0)
+      entry.refuse("unknown key. Did you mean `num_workers`?");
+  }
+}
+
 void read_gpu_keys(Section& section, Resources& resources) {
   const auto gpus = section.take("gpus");
   const auto memory = section.take("gpu_memory");
@@ -109,19 +107,30 @@ void read_gpu_keys(Section& section, Resources& resources) {
 
 }  // namespace
 
+std::uint64_t read_size(const Field& field, std::string_view forms) {
+  if (field.is_number() && field.number() > 0) {
+    field.refuse(
+        fmt::format("`{}` needs a unit, as in `{}`.", field.text(), with_likely_unit(field.number())));
+  }
+  const auto bytes = parse_bytes(word_of(field));
+  if (bytes.value_or(0) == 0) field.expect(forms);
+  return *bytes;
+}
+
 Resources read_resources(const Field& field) {
   Section section(field);
   refuse_rays_names(field);
+  refuse_other_names_for_ranks(field);
   Resources resources;
   if (const auto cpus = section.take("cpus")) {
     if (cpus->number() < 0.001 || cpus->number() > 1e6) cpus->expect("from 0.001 to 1000000");
     resources.milli_cpus = static_cast<std::uint32_t>(std::lround(cpus->number() * 1000));
   }
   if (const auto memory = section.take("memory"); memory && word_of(*memory) != "auto") {
-    resources.memory = read_limit(*memory, "auto or a size such as 2GiB");
+    resources.memory = read_size(*memory, "auto or a size such as 2GiB");
   }
   read_gpu_keys(section, resources);
-  section.unavailable("num_workers", 1);
+  if (const auto ranks = section.take("num_workers")) resources.num_workers = read_small_count(*ranks, 1);
   section.finish();
   return resources;
 }
@@ -133,6 +142,27 @@ void check_visible_devices(const Field& env, const Resources& resources) {
       "cannot go with `resources.gpus` or `gpu_memory`, which set it to each trial's own GPUs. Remove it, "
       "and "
       "choose the search's GPUs with `--gpus 0,1`.");
+}
+
+void check_rank_variables(const Field& env, const Resources& resources) {
+  if (resources.num_workers == 1) return;
+  for (const char* name :
+       {"RANK", "LOCAL_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "MASTER_PORT"}) {
+    if (const auto variable = env.find(name))
+      variable->refuse("cannot go with `resources.num_workers`, which sets it for each rank. Remove it.");
+  }
+}
+
+void check_rank_command(const Field& command, const Settings& settings) {
+  const auto launches_ranks = [](const std::string& word) {
+    return word == "torchrun" || word.ends_with("/torchrun") || word == "torch.distributed.run" ||
+           word == "torch.distributed.launch";
+  };
+  if (settings.resources.num_workers == 1 || std::ranges::none_of(settings.command, launches_ranks)) return;
+  command.note(
+      "starts ranks of its own inside each of the `resources.num_workers`. Perdure does what torchrun does, "
+      "so "
+      "name the program itself, as in `command: [python3, train.py]`.");
 }
 
 }  // namespace perdure

@@ -29,9 +29,18 @@ StopRules read_stop(const Field& field, const Settings& so_far);
 
 std::vector<SharedObject> read_shared(const Field& field, const Settings& so_far);
 
+/// A size above 0, with its unit. `forms` says what the setting takes.
+std::uint64_t read_size(const Field& field, std::string_view forms);
+
 Resources read_resources(const Field& field);
 /// Refuses an `env` that would undo the choice of each trial's GPUs.
 void check_visible_devices(const Field& env, const Resources& resources);
+/// Refuses an `env` that would undo what tells the ranks of a gang apart.
+void check_rank_variables(const Field& env, const Resources& resources);
+/// Notes a `command` that would start a gang inside each rank.
+void check_rank_command(const Field& command, const Settings& settings);
+
+ClusterSettings read_cluster(const Field& field);
 
 FailurePolicy read_failure(const Field& field);
 CheckpointPolicy read_checkpoints(const std::optional<Field>& field, const Settings& so_far);

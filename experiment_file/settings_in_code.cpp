@@ -153,6 +153,7 @@ Json document_of(const Settings& settings) {
   document["stop"] = stop_document(settings.stop);
   document["checkpoints"] = checkpoints_document(settings.checkpoints);
   document["resources"] = resources_document(settings.resources);
+  document["cluster"]["max_folder_size"] = bytes_as_setting(settings.cluster.max_folder_size);
   document["env"] = document["parse"] = document["shared"] = document["points_to_evaluate"] = nullptr;
   for (const auto& point : settings.points_to_evaluate)
     document["points_to_evaluate"].push_back(finite_json(point.params));

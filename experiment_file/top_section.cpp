@@ -28,6 +28,7 @@ struct TopLevel {
   std::optional<Field> checkpoints = section.take("checkpoints");
   std::optional<Field> parse = section.take("parse");
   std::optional<Field> shared = section.take("shared");
+  std::optional<Field> cluster = section.take("cluster");
 };
 
 /// Names that people put at the top, though they belong in a section.
@@ -47,10 +48,17 @@ std::vector<std::string> nested_names(const std::optional<Field>& space) {
                                  "resources.memory",
                                  "resources.gpus",
                                  "resources.gpu_memory",
-                                 "resources.max_trials_per_gpu"};
+                                 "resources.max_trials_per_gpu",
+                                 "cluster.node_timeout",
+                                 "cluster.head_timeout",
+                                 "cluster.pinned_timeout",
+                                 "cluster.ignore",
+                                 "cluster.max_folder_size"};
   if (space && space->is_map()) {
     for (const Field& parameter : space->entries()) names.push_back("space." + parameter.name());
   }
+  // Last, because a parameter of this name is a data loader's.
+  names.emplace_back("resources.num_workers");
   return names;
 }
 
@@ -80,6 +88,9 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   if (const auto rays = root.find("resources_per_trial")) {
     rays->refuse("unknown key. Write `resources`, as in `resources: {cpus: 2, gpus: 1}`.");
   }
+  if (const auto rays = root.find("scaling_config")) {
+    rays->refuse("unknown key. Write `resources`, as in `resources: {num_workers: 4, gpus: 1}`.");
+  }
   top.section.finish(nested_names(top.space));
   if (!from_host && !top.command) {
     root.refuse("command: is missing. Add a line such as `command: [python3, train.py]`.");
@@ -107,6 +118,9 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   if (top.stop) settings.stop = read_stop(*top.stop, settings);
   if (top.resources) settings.resources = read_resources(*top.resources);
   if (top.env) check_visible_devices(*top.env, settings.resources);
+  if (top.env) check_rank_variables(*top.env, settings.resources);
+  if (top.command) check_rank_command(*top.command, settings);
+  if (top.cluster) settings.cluster = read_cluster(*top.cluster);
   if (top.failure) settings.failure = read_failure(*top.failure);
   settings.checkpoints = read_checkpoints(top.checkpoints, settings);
   return settings;

@@ -29,7 +29,7 @@ struct YamlPlace {
   }
 
   /// The same goes for a path, but `null` removes it.
-  [[nodiscard]] bool is_path() const { return key.starts_with("shared."); }
+  [[nodiscard]] bool is_path() const { return key.starts_with("shared.") || key == "cluster.ignore"; }
 };
 
 bool is_utf8(const std::string& text) {

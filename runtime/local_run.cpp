@@ -54,6 +54,11 @@ LocalMachine machine_for(const Settings& settings, const LocalRunOptions& option
         "resources.gpus needs trials that are processes: a thread's CUDA context would outlive its attempt, "
         "and keep the card's memory. Set settings.command in place of Experiment::trial.");
   }
+  if (in_process && settings.resources.num_workers > 1) {
+    throw InputError(
+        "resources.num_workers needs trials that are processes: ranks find each other through their "
+        "environment, which threads share. Set settings.command in place of Experiment::trial.");
+  }
   return open_local_machine(
       {milli_cpus_for(settings, options.cpus), options.memory, options.gpus, "LocalRunOptions::gpus"},
       settings.resources);

@@ -58,7 +58,6 @@ def test_a_missing_setting_is_named(search, text, missing):
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        ("resources: {num_workers: 2}", "num_workers"),
         ("checkpoints: {disk_budget: 50GiB}", "disk_budget"),
         ("warm_start: auto", "warm_start"),
     ],

@@ -32,6 +32,7 @@ BOOST_AUTO_TEST_CASE(every_form_is_read) {
       {"memory: Auto", {}},
       {"memory: 2GiB", {.memory = 2 * gibibyte}},
       {"gpus: 2, max_trials_per_gpu: 3", {.gpus = 2, .max_trials_per_gpu = 3}},
+      {"num_workers: 4, gpus: 1", {.gpus = 1, .num_workers = 4}},
       {"gpus: 1.0", {.gpus = 1}},
       {"gpus: 0, gpu_memory: null", {}},
       {"gpu_memory: auto", {.gpus = 1}},
@@ -43,6 +44,20 @@ BOOST_AUTO_TEST_CASE(every_form_is_read) {
   for (const auto& [text, expected] : cases) {
     const auto loaded = load(with_command("resources: {" + text + "}"));
     BOOST_TEST((loaded.definition.settings.resources == expected && loaded.notes.empty()), text);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_cluster_section_is_read) {
+  using namespace std::chrono_literals;
+  const std::vector<std::pair<std::string, ClusterSettings>> cases{
+      {"", {30s, 30min, 10min, {}, 512 * mebibyte}},
+      {"node_timeout: 2, head_timeout: 1h, pinned_timeout: 0", {2s, 1h, 0s}},
+      {"ignore: [data/, '*.pt', 1.10], max_folder_size: 2G",
+       {.ignore = {"data/", "*.pt", "1.10"}, .max_folder_size = 2 * gibibyte}},
+      {"ignore: data", {.ignore = {"data"}}},
+  };
+  for (const auto& [text, expected] : cases) {
+    BOOST_TEST((settings_of(with_command("cluster: {" + text + "}")).cluster == expected), text);
   }
 }
 
@@ -83,6 +98,19 @@ BOOST_AUTO_TEST_CASE(slips_are_refused_with_the_next_step) {
       {"resources: {memory: '1,5GiB'}", "resources.memory:", "point"},
       {"resources: {max_trials_per_gpu: 0}", "resources.max_trials_per_gpu:", "at least 1"},
       {"env: {CUDA_VISIBLE_DEVICES: 0}\nresources: {gpu_memory: all}", "env.CUDA_VISIBLE_DEVICES:", "--gpus"},
+      {"resources: {num_workers: 0}", "resources.num_workers:", "at least 1"},
+      {"resources: {num_workers: 1025}", "resources.num_workers:", "at most 1024"},
+      {"resources: {world_size: 2}", "resources.world_size:", "Did you mean `num_workers`?"},
+      {"num_workers: 2", "num_workers:", "Did you mean `resources.num_workers`?"},
+      {"scaling_config: {num_workers: 2}", "scaling_config:", "Write `resources`"},
+      {"env: {MASTER_PORT: 29500}\nresources: {num_workers: 2}", "env.MASTER_PORT:", "Remove it"},
+      {"node_timeout: 1m", "node_timeout:", "Did you mean `cluster.node_timeout`?"},
+      {"cluster: {node_timout: 1m}", "cluster.node_timout:", "Did you mean `node_timeout`?"},
+      {"cluster: {node_timeout: 1s}", "cluster.node_timeout:", "at least 2s"},
+      {"cluster: {head_timeout: soon}", "cluster.head_timeout:", "a duration"},
+      {"cluster: {ignore: ['']}", "cluster.ignore:", "empty"},
+      {"cluster: {ignore: {a: b}}", "cluster.ignore:", "a list of patterns"},
+      {"cluster: {max_folder_size: 512}", "cluster.max_folder_size:", "`512MiB`"},
       {"shared: ./model.bin", "shared:", "{backbone: "},
       {"shared: {./model.bin}", "shared../model.bin:", "NAME: PATH"},
       {"shared: {a: [b, c]}", "shared.a:", "one file or folder"},
@@ -99,6 +127,7 @@ BOOST_AUTO_TEST_CASE(settings_that_do_nothing_get_a_note) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"command: a\nresources: {max_trials_per_gpu: 2}", "Add `gpus: 1`"},
       {"command: a {shared.backbon}\nshared: {backbone: b}", "Did you mean {shared.backbone}?"},
+      {"command: torchrun a.py\nresources: {num_workers: 2}", "name the program itself"},
       {"command: a {shared.backbone}", "no such name"},
   };
   for (const auto& [text, advice] : cases) {
