@@ -6,6 +6,7 @@
 #include <array>
 #include <perdure/schema/events.codec.hpp>
 #include <perdure/schema/link.codec.hpp>
+#include <perdure/schema/transfer.codec.hpp>
 
 namespace perdure {
 
@@ -46,6 +47,8 @@ T decode(std::string_view bytes) {
 PERDURE_CODEC(CheckpointRecord);
 PERDURE_CODEC(Definition);
 PERDURE_CODEC(Event);
+PERDURE_CODEC(FileAnswer);
+PERDURE_CODEC(FileQuestion);
 PERDURE_CODEC(GpuCondition);
 PERDURE_CODEC(LedgerEntry);
 PERDURE_CODEC(NodeRecord);
