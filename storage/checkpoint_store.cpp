@@ -2,6 +2,7 @@
 
 #include "storage/digest.hpp"
 #include "storage/files.hpp"
+#include "storage/rank_merge.hpp"
 
 namespace perdure {
 namespace {
@@ -24,6 +25,7 @@ class DirectoryCheckpoints final : public CheckpointStore {
   CheckpointContent commit(const CheckpointId& id) override {
     const auto target = layout_.checkpoint(id);
     const bool moved_before = path_exists(target);
+    if (!moved_before) merge_ranks(layout_.staged(id));
     auto content = digest_tree(moved_before ? target : layout_.staged(id), /*sync=*/true);
     if (!moved_before) move_directory(layout_.staged(id), target);
     sync_directory(layout_.checkpoints());

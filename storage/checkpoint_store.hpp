@@ -7,8 +7,9 @@
 
 namespace perdure {
 
-/// Checkpoints as directories: a trial writes into `staging/`, and a commit syncs and checksums the files and
-/// renames their directory into `checkpoints/`. Creates those two folders, or throws StorageError.
+/// Checkpoints as directories: a trial writes into `staging/`, and a commit merges the ranks' files, syncs
+/// and checksums them, and renames their directory into `checkpoints/`. Creates those two folders, or throws
+/// StorageError.
 std::unique_ptr<CheckpointStore> make_checkpoint_store(RunLayout layout);
 
 }  // namespace perdure
