@@ -8,6 +8,7 @@
 
 #include "host/attempt_cgroup.hpp"
 #include "messages/json.hpp"
+#include "messages/layout.hpp"
 
 namespace perdure::host {
 namespace {
@@ -39,6 +40,15 @@ Order order_for(const ProcessSpec& spec, const LauncherOptions& options) {
   return order;
 }
 
+/// A rank whose files differ from a lower rank's of the same name has its own view of the checkpoint.
+ProcessSpec with_own_checkpoint(ProcessSpec spec) {
+  if (spec.checkpoint.empty()) return spec;
+  const auto view = RunLayout::rank_in(spec.checkpoint, spec.key.rank);
+  // If it cannot be told, failing to read the view is better than restoring another rank's state.
+  if (std::error_code unknown; std::filesystem::exists(view, unknown) || unknown) spec.checkpoint = view;
+  return spec;
+}
+
 /// A keeper's socket closes only as it dies, so this does not wait for long.
 std::optional<int> reap_keeper(pid_t pid) {
   int status = 0;
@@ -57,6 +67,7 @@ Attempt::Attempt(const ProcessSpec& spec, const LauncherOptions& options, Spawne
       listener_(std::move(listener)),
       conversation_(spec) {
   evidence_.memory_lease = spec.memory;
+  evidence_.in_gang = spec.world_size > 1;
 }
 
 Attempt::~Attempt() {
@@ -73,7 +84,7 @@ void Attempt::begin(const ProcessSpec& spec, const std::optional<DelegatedCgroup
     order.cgroup_version = cgroups->version;
   }
   watch_sockets();  // First, so that nothing is started if it fails.
-  keeper_.trial.send(start_message(spec));
+  keeper_.trial.send(start_message(with_own_checkpoint(spec)));
   keeper_.control.send(to_control_line(order));
   watch_sockets();
 }
@@ -99,6 +110,8 @@ void Attempt::reply(const ProcessReply& reply) {
 }
 
 void Attempt::terminate(Duration grace) {
+  // A failure that is stated already, though not yet read, is its own.
+  if (!evidence_.protocol_error && keeper_.trial.receive()) hear_trial();
   evidence_.asked_to_end = true;
   doomed_ = doomed_ || grace <= Duration::zero();
   order_termination(grace);
@@ -136,6 +149,7 @@ void Attempt::hear_trial() {
 void Attempt::hear_failure() {
   if (evidence_.failed_unasked || evidence_.asked_to_end) return;
   evidence_.failed_unasked = true;
+  failed_at_ = std::chrono::steady_clock::now();
   keeper_.control.send(to_control_line(
       Termination{.grace_microseconds = options_.grace_after_failure.count(), .after_failure = true}));
 }
@@ -180,6 +194,8 @@ void Attempt::finish() {
   ::shutdown(keeper_.trial.fd(), SHUT_RD);
   while (!evidence_.protocol_error && keeper_.trial.receive()) hear_trial();
   evidence_.failure = conversation_.failure();
+  if (evidence_.failed_unasked)
+    evidence_.lingered = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - failed_at_);
   if (!cgroup_.empty()) remove_if_abandoned(cgroup_);  // Its keeper may have died first.
   tell_waiting();
   tell(exit_of(evidence_));

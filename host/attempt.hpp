@@ -76,6 +76,7 @@ class Attempt {
   std::uint64_t held_ = 0;
   MemoryReading memory_;  // The last with a process alive.
   std::chrono::steady_clock::time_point measured_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point failed_at_;
   std::optional<EventBody> waiting_;  // For the answer to a `MemoryQuery`.
 };
 

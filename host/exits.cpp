@@ -127,6 +127,12 @@ Exit exit_of_program(const Ending& ending, const std::optional<StatedFailure>& f
   return exit;
 }
 
+bool only_lost_a_rank(const Evidence& evidence) {
+  if (const auto& failure = evidence.failure)
+    return blames_another_rank(failure->traceback.empty() ? failure->summary : failure->traceback);
+  return blames_another_rank(evidence.ending->last_words);
+}
+
 Exit exit_without_keeper(const Evidence& evidence) {
   const auto status = evidence.keeper_wait_status;
   return {
@@ -145,12 +151,13 @@ Exit classify(const Evidence& evidence) {
   if (!evidence.ending->start_error.empty()) return exit_before_start(evidence.ending->start_error);
   if (memory_ended_it(*evidence.ending)) return exit_for_memory(evidence);
   auto exit = exit_of_program(*evidence.ending, evidence.failure);
-  if (evidence.failed_unasked && evidence.ending->killed && exit.kind == ExitKind::signalled) {
-    // The kill only cut short the exit that it had announced.
+  if (evidence.failed_unasked && (evidence.ending->killed || evidence.ending->terminated)) {
+    // The signal only cut short the exit that it had announced.
+    if (exit.kind == ExitKind::signalled || exit.code == 0) exit.code = 1;
     exit.kind = ExitKind::exited;
-    exit.code = 1;
     exit.terminated = false;
   }
+  if (evidence.in_gang) exit.secondary = exit.symptom == Symptom::unknown && only_lost_a_rank(evidence);
   return exit;
 }
 
@@ -160,6 +167,7 @@ Exit exit_of(const Evidence& evidence) {
   auto exit = classify(evidence);
   exit.disk_full =
       (evidence.ending && evidence.ending->disk_full) || (evidence.failure && evidence.failure->disk_full);
+  if (evidence.in_gang) exit.lingered = evidence.lingered;
   return exit;
 }
 

@@ -27,6 +27,9 @@ struct Evidence {
   bool asked_to_end = false;
   /// It stated its failure before anyone asked it to end.
   bool failed_unasked = false;
+  /// From then until its processes were dead.
+  Duration lingered{};
+  bool in_gang = false;
   /// Its lease of host memory, which may be a limit.
   std::uint64_t memory_lease = 0;
   std::optional<EvictionGrounds> eviction;

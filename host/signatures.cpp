@@ -165,4 +165,25 @@ Diagnosis diagnose_type(std::string_view type, std::string_view line) {
   return with_figures(symptom_of_type(type, line), line);
 }
 
+bool tells_of_lost_rank(std::string_view line, bool in_collective) {
+  const bool is_theirs =
+      in_collective || contains_any(line, {"gloo", "Gloo", "NCCL", "TCPStore", "c10d::", "DistNetworkError",
+                                           "DistStoreError"});
+  if (is_theirs &&
+      contains_any(line, {"Connection closed", "Connection reset", "Connection refused", "Broken pipe",
+                          "Socket closed", "Socket Timeout", "Timed out", "timed out", "timeout after"})) {
+    return true;
+  }
+  return contains_any(line, {
+                                "Connection closed by peer",  // Gloo
+                                "Application timeout caused pair closure",
+                                "Connection closed by remote peer",  // NCCL
+                                "remote process exited or there was a network error",
+                                "ncclRemoteError",
+                                "Watchdog caught collective operation timeout",
+                                "to recv, got 0 bytes",  // TCPStore
+                                "The client socket has timed out",
+                            });
+}
+
 }  // namespace perdure::host

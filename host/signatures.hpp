@@ -26,4 +26,9 @@ Diagnosis diagnose_wording(std::string_view line);
 /// Goes by the name of an exception's type, qualified or not. `line` is the one that names it.
 Diagnosis diagnose_type(std::string_view type, std::string_view line);
 
+/// Whether the line tells of a connection to another rank that broke, or of a wait for one that ran out.
+/// `in_collective` says that it comes from inside torch.distributed, where even a bare errno can only mean
+/// that.
+bool tells_of_lost_rank(std::string_view line, bool in_collective);
+
 }  // namespace perdure::host

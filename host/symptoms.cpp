@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <optional>
 #include <utility>
+#include <vector>
 
 #include "host/text.hpp"
 
@@ -67,39 +67,58 @@ std::string_view uncaught_cpp_type(std::string_view text) {
   return text.substr(0, text.find('\''));
 }
 
+/// A line that is neither a Python frame nor its quoted source, which may name any error.
+struct SpokenLine {
+  std::string_view text;
+  /// The type of the exception that it starts, if it does.
+  std::string_view raised;
+  /// The innermost frame of the traceback that it ends, if it does.
+  std::string_view frame;
+
+  [[nodiscard]] bool is_error() const {
+    return !raised.empty() || text.starts_with("what():") || is_own_error(text);
+  }
+};
+
+std::vector<SpokenLine> spoken_lines(std::string_view lines) {
+  std::vector<SpokenLine> spoken;
+  std::string_view frame;
+  std::size_t frame_indent = 0;
+  while (!lines.empty()) {
+    const auto end = std::min(lines.find('\n'), lines.size());
+    const auto line = without_margin(lines.substr(0, end));
+    lines.remove_prefix(std::min(end + 1, lines.size()));
+    const auto indent = line.find_first_not_of(' ');
+    if (indent == std::string_view::npos) continue;
+    const auto text = line.substr(indent);
+    // The rich library draws quoted source in a box.
+    if ((!frame.empty() && indent > frame_indent) || text.starts_with("│")) continue;
+    if (text.starts_with("File \"")) {
+      frame = text;
+      frame_indent = indent;
+      continue;
+    }
+    const auto name = leading_name(text);
+    const bool raises = !frame.empty() || (name.ends_with("Error") && name != "Error");
+    spoken.push_back({text, raises ? name : std::string_view(), std::exchange(frame, {})});
+  }
+  return spoken;
+}
+
 /// Reads lines in order, and holds the error that the program is, so far, failing with.
 class LastWords {
  public:
   explicit LastWords(bool is_one_failure) : is_one_failure_(is_one_failure) {}
 
   Diagnosis read(std::string_view lines) && {
-    while (!lines.empty()) {
-      const auto end = std::min(lines.find('\n'), lines.size());
-      read_line(without_margin(lines.substr(0, end)));
-      lines.remove_prefix(std::min(end + 1, lines.size()));
+    for (const auto& line : spoken_lines(lines)) {
+      const auto type = line.raised.empty() ? uncaught_cpp_type(line.text) : line.raised;
+      if (!suspect(line.text, type) && !is_one_failure_) move_on(line.text, line.is_error());
     }
     return std::move(suspect_);
   }
 
  private:
-  void read_line(std::string_view line) {
-    const auto indent = line.find_first_not_of(' ');
-    if (indent == std::string_view::npos) return;
-    const auto text = line.substr(indent);
-    // Quoted source may name any error. The rich library draws it in a box.
-    if ((frame_indent_ && indent > *frame_indent_) || text.starts_with("│")) return;
-    const bool follows_frame = std::exchange(frame_indent_, std::nullopt).has_value();
-    if (text.starts_with("File \"")) {
-      frame_indent_ = indent;
-      return;
-    }
-    const auto name = leading_name(text);
-    const bool raises = !name.empty() && (follows_frame || (name.ends_with("Error") && name != "Error"));
-    if (!suspect(text, raises ? name : uncaught_cpp_type(text)) && !is_one_failure_) {
-      move_on(text, raises || text.starts_with("what():") || is_own_error(text));
-    }
-  }
-
   bool suspect(std::string_view text, std::string_view type) {
     auto worded = diagnose_wording(text);
     auto typed = diagnose_type(type, text);
@@ -127,7 +146,6 @@ class LastWords {
   bool is_one_failure_;
   Diagnosis suspect_;
   int lines_since_ = 0;
-  std::optional<std::size_t> frame_indent_;  // Of the Python frame being read.
   bool linked_ = false;
   bool in_summary_ = false;  // torchrun's, which grows with the number of ranks.
 };
@@ -140,6 +158,22 @@ Diagnosis diagnose_exception(std::string_view text) {
 
 Diagnosis diagnose_output(std::string_view text) {
   return LastWords(/*is_one_failure=*/false).read(text);
+}
+
+bool blames_another_rank(std::string_view text) {
+  bool lost = false;
+  bool linked = false;
+  for (const auto& line : spoken_lines(text)) {
+    if (links_exceptions(line.text)) {
+      linked = true;
+    } else if (tells_of_lost_rank(line.text, contains(line.frame, "torch/distributed/"))) {
+      lost = true;
+    } else if (line.is_error() && !contains_any(line.text, {"NCCL", "nccl"})) {
+      // It may have come of cleaning up after the loss. NCCL's own errors give their cause on a later line.
+      if (!std::exchange(linked, false) || !lost) return false;
+    }
+  }
+  return lost;
 }
 
 }  // namespace perdure::host

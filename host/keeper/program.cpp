@@ -107,7 +107,9 @@ void prepare_for_program(const Order& order) {
 
   const bool reports_by_printing = !order.patterns.empty();
   if (reports_by_printing) set_variable("PYTHONUNBUFFERED", "1");
-  ::unsetenv("PERDURE_GPU_MEMORY");  // The runtime may itself be some run's trial.
+  // The runtime may itself be some run's trial.
+  ::unsetenv("PERDURE_GPU_MEMORY");
+  ::unsetenv("PERDURE_GPUS");
   for (const auto& [name, value] : order.env) set_variable(name, value);
   if (reports_by_printing) {
     ::unsetenv("PERDURE_FD");
