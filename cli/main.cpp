@@ -175,6 +175,8 @@ class Grammar {
     options.terminal = isatty(STDOUT_FILENO) != 0;
     flags.add_option("ID", options.trial, "The trial")->required()->check(whole_number());
     flags.add_option("--attempt", options.attempt, "Only this attempt")->check(whole_number());
+    flags.add_option("--rank", options.rank, "Of a data-parallel trial, this rank's instead of rank 0's")
+        ->check(whole_number());
     flags.add_flag("-f,--follow", options.follow, "Keep printing while the trial runs");
   }
 

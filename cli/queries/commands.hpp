@@ -43,6 +43,7 @@ struct LogsOptions {
   std::optional<std::uint32_t> attempt{};
   bool follow = false;
   bool terminal = false;  // Whether `out` is one.
+  std::uint32_t rank = 0;
 };
 
 struct EventsOptions {

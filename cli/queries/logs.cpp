@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ostream>
 #include <perdure/input_error.hpp>
 #include <thread>
@@ -45,7 +46,7 @@ class LogCopier {
   void begin(const AttemptRecord& attempt, bool with_heading) {
     finish();
     attempt_ = attempt.number;
-    reader_ = LogReader(layout_.log({.trial = options_.trial, .attempt = attempt_}));
+    reader_ = LogReader(layout_.log({.trial = options_.trial, .attempt = attempt_, .rank = options_.rank}));
     if (!with_heading) return;
     write(fmt::format("{}==> attempt {}, from step {} <==\n", mid_line_ ? "\n" : "", attempt.number,
                       attempt.from_step));
@@ -71,6 +72,13 @@ TrialRecord chosen_trial(const StoredRun& run, const LogsOptions& options) {
   if (options.attempt && (*options.attempt == 0 || *options.attempt > trial.attempts.size())) {
     throw InputError(fmt::format("trial {} has no attempt {}; it has {}, and they count from 1", trial.id,
                                  *options.attempt, counted(trial.attempts.size(), "attempt")));
+  }
+  // `num_workers` may have changed on a resume.
+  std::size_t ranks = run.state().definition.settings.resources.num_workers;
+  for (const auto& attempt : trial.attempts) ranks = std::max(ranks, attempt.ranks.size());
+  if (options.rank >= ranks) {
+    throw InputError(fmt::format("trial {} has no rank {}; it has {}, and they count from 0", trial.id, options.rank,
+                                 counted(ranks, "rank")));
   }
   return trial;
 }
