@@ -11,7 +11,7 @@ file(MAKE_DIRECTORY "${generated}")
 
 set(schemas "")
 set(generated_files "")
-foreach(name IN ITEMS common settings records events process gpus link head faults transfer)
+foreach(name IN ITEMS common settings records events process gpus link greeting head faults transfer)
   list(APPEND schemas "${CMAKE_CURRENT_SOURCE_DIR}/schema/${name}.capnp")
   foreach(suffix IN ITEMS hpp codec.hpp capnp.h capnp.c++)
     list(APPEND generated_files "${generated}/${name}.${suffix}")

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <perdure/schema/events.codec.hpp>
+#include <perdure/schema/greeting.codec.hpp>
 #include <perdure/schema/link.codec.hpp>
 #include <perdure/schema/transfer.codec.hpp>
 
@@ -44,12 +45,14 @@ T decode(std::string_view bytes) {
   template std::string encode<T>(const T&); \
   template T decode<T>(std::string_view)
 
+PERDURE_CODEC(Admission);
 PERDURE_CODEC(CheckpointRecord);
 PERDURE_CODEC(Definition);
 PERDURE_CODEC(Event);
 PERDURE_CODEC(FileAnswer);
 PERDURE_CODEC(FileQuestion);
 PERDURE_CODEC(GpuCondition);
+PERDURE_CODEC(Greeting);
 PERDURE_CODEC(LedgerEntry);
 PERDURE_CODEC(NodeRecord);
 PERDURE_CODEC(RunRecord);
