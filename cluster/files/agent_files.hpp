@@ -26,7 +26,8 @@ struct AgentFiles {
   bool own_disk = false;
   RunLayout layout;
   std::filesystem::path working_directory;
-  /// Fetches what a process needs before it starts, and sends its checkpoints and logs to the head.
+  /// Fetches what a process needs before it starts, and sends its checkpoints and logs to the head. Its
+  /// destructor waits for the calls of `ask` that are under way, so the connection should be closed first.
   std::unique_ptr<Launcher> launcher;
 };
 
