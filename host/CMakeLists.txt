@@ -15,7 +15,7 @@ set_target_properties(perdure_keeper PROPERTIES OUTPUT_NAME perdure-keeper)
 
 perdure_library(host
   SOURCES attempt.cpp cgroups.cpp conversation.cpp cpus.cpp exits.cpp local_machine.cpp machine_memory.cpp poller.cpp
-          port_picker.cpp process_launcher.cpp run_lock.cpp spawn_keeper.cpp survivors.cpp sweep.cpp
+          port_picker.cpp process_launcher.cpp run_lease.cpp run_lock.cpp spawn_keeper.cpp survivors.cpp sweep.cpp
           signatures.cpp symptoms.cpp thread_pool.cpp
   PUBLIC perdure_messages
   PRIVATE perdure_host_base Threads::Threads)

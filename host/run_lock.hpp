@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -9,13 +11,21 @@
 #include "host/unique_fd.hpp"
 
 namespace perdure {
+namespace host {
+class RunLease;
+}
 
 /// The right to run in one directory. The kernel releases it when its holder dies, so a dead run needs no
 /// unlocking. The file is never removed: its identity is the run's tag.
+///
+/// Where the file system's locks do not reach other hosts, a lease beside the file keeps them out. A holder
+/// that was frozen for so long that another host took over ends its process, with exit status 75.
 class RunLock {
  public:
   /// Creates the file if need be. Nothing if the lock is held; throws std::system_error on any other failure.
-  static std::optional<RunLock> try_acquire(const std::filesystem::path& file);
+  /// Blocks if the last holder was on another host and did not let go, and first tells `on_wait` so.
+  static std::optional<RunLock> try_acquire(const std::filesystem::path& file,
+                                            const std::function<void(const std::string&)>& on_wait = {});
 
   /// Takes no lock and writes nothing. False if the file is missing.
   static bool is_held(const std::filesystem::path& file);
@@ -27,10 +37,17 @@ class RunLock {
   /// processes.
   [[nodiscard]] std::uint64_t run_tag() const { return run_tag_; }
 
+  /// A function to call before each write to the run, from any thread. It returns only if no other host has
+  /// taken over, and costs next to nothing while renewals are on time.
+  [[nodiscard]] std::function<void()> fence() const;
+
  private:
-  RunLock(UniqueFd file, std::uint64_t run_tag) : file_(std::move(file)), run_tag_(run_tag) {}
+  RunLock(UniqueFd file, std::shared_ptr<host::RunLease> lease, std::uint64_t run_tag)
+      : file_(std::move(file)), lease_(std::move(lease)), run_tag_(run_tag) {}
 
   UniqueFd file_;
+  // After the file, so that it is given up first.
+  std::shared_ptr<host::RunLease> lease_;
   std::uint64_t run_tag_;
 };
 

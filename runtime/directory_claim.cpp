@@ -76,7 +76,7 @@ std::optional<Definition> DirectoryClaim::read_definition() const {
 
 void DirectoryClaim::lock_or_refuse() {
   try {
-    lock_ = RunLock::try_acquire(layout_.lock());
+    lock_ = RunLock::try_acquire(layout_.lock(), wording_.say);
   } catch (const std::system_error& error) {
     refuse_directory(typed_, error.code(), wording_);
   }

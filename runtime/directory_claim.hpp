@@ -18,6 +18,8 @@ struct RefusalWording {
   std::string (*quote)(std::string_view path);
   /// Completes "start another search ...".
   std::string_view elsewhere;
+  /// If set, hears why taking the lock is about to block.
+  void (*say)(const std::string& line) = nullptr;
 };
 
 /// A directory that a session is about to run in. Nothing in it changes before `claim`, so a refusal leaves
