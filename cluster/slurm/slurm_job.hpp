@@ -61,7 +61,8 @@ class SlurmJob {
   /// The session is over. Ends the agents; the controls are not used again.
   void end_agents();
 
-  /// Comes last, as it may end this process: requeues the job if that is called for. `say` hears why or why not.
+  /// Comes last, as it may end this process: requeues the job if that is called for. `say` hears why or why
+  /// not.
   void requeue_if_due(const RunState& state, const std::function<void(const std::string&)>& say);
 
  private:

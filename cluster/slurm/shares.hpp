@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <perdure/schema/settings.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "cluster/slurm/job_record.hpp"
+
+// Whether trials fit in what a job was granted. Pure.
+namespace perdure::cluster {
+
+/// What is left of a node's granted memory after a reserve for the agent, and for a head beside it.
+std::uint64_t memory_for_trials(std::uint64_t granted);
+
+struct UsableShares {
+  std::vector<NodeShare> shares{};
+  /// Of the nodes that are left out, in whole sentences.
+  std::vector<std::string> notes{};
+};
+
+/// The nodes that can hold a rank. Throws InputError if together they cannot hold one trial.
+UsableShares usable_shares(std::span<const NodeShare> shares, const Resources& wanted, const SlurmSite& site);
+
+}  // namespace perdure::cluster
