@@ -4,13 +4,14 @@
 # RocksDB's and Cap'n Proto's packages bring the compression and TLS libraries that their CMake files ask for.
 declare -A package_groups=(
   [build]="g++ cmake ninja-build pkg-config ccache libcaf-dev librocksdb-dev capnproto libcapnp-dev
-           libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev libre2-dev libxxhash-dev libboost-dev
+           libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev libre2-dev libxxhash-dev libboost-dev libssl-dev
            libeigen3-dev"
   [unit_tests]="libboost-test-dev"
   [pytest]="python3 python3-pytest python3-pytest-xdist"
   # LibTorch is many times slower on the reference BLAS that it would otherwise get.
-  [libtorch]="libtorch-dev libopenblas0-serial"
+  [libtorch]="libtorch-dev libopenblas0-serial libgloo-dev"
   [pytorch]="python3-torch"
+  [slurm]="slurmctld slurmd slurm-client munge iproute2"
   [fashion_program]="zlib1g-dev"
   [fashion_data]="dataset-fashion-mnist"
   [clang_format]="clang-format-19"
