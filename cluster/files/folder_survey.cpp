@@ -34,6 +34,9 @@ class FolderWalk {
  private:
   bool goes_on() {
     throw_if_stopped(stop_);
+    // So that what is said of a small folder does not depend on how busy the machine is.
+    constexpr std::size_t always_visited = 200;
+    if (++visited_ <= always_visited) return true;
     const auto spent = std::chrono::steady_clock::now() - began_;
     if ((patience_.in_all && spent > *patience_.in_all) ||
         (survey_.bytes > limit_ && spent > patience_.if_too_large))
@@ -98,6 +101,7 @@ class FolderWalk {
   SurveyPatience patience_;
   std::stop_token stop_;
   std::vector<fs::path> open_directories_;
+  std::size_t visited_ = 0;
   FolderSurvey survey_;
 };
 
@@ -116,14 +120,14 @@ std::optional<std::string> describe_excess(const ExperimentFolder& folder, const
   std::vector<std::string> largest;
   for (const auto& [bytes, name] : by_size) {
     if (largest.size() == 3) break;
-    largest.push_back(fmt::format("{} ({})", name, bytes_text(bytes)));
+    largest.push_back(fmt::format("{} ({})", host::plain_text(name), bytes_text(bytes)));
   }
   return host::plain_text(
       fmt::format("{} holds {}{}, and no more than {} is copied to an agent. Largest: {}. List what trials "
                   "do not need in "
                   "cluster.ignore or .perdureignore, or raise cluster.max_folder_size.",
-                  folder.path.string(), survey.complete ? "" : "at least ", bytes_text(survey.bytes),
-                  bytes_text(limit), fmt::join(largest, ", ")));
+                  host::plain_text(folder.path.string()), survey.complete ? "" : "at least ", bytes_text(survey.bytes),
+                  bytes_text(limit), fmt::join(largest, ", "));
 }
 
 }  // namespace perdure::cluster
