@@ -47,6 +47,10 @@ void describe(Trial& trial) {
                        {"shared", {{"backbone", trial.shared("backbone").string()}}}}));
 }
 
+void place(Trial& trial) {
+  expect(trial.report({{"place", Json::array({trial.rank(), trial.world_size()})}}));
+}
+
 void offers(Trial& trial) {
   expect(trial.log({{"step", trial.step()}}));
   expect(trial.log({{"step", trial.step()}}, save_nothing));
@@ -162,6 +166,10 @@ void allocate(Trial& trial) {
   throw std::bad_alloc();
 }
 
+void own_devices(Trial& trial) {
+  expect(trial.report({{"own", perdure::sdk::own_devices(trial.param<int>("visible"))}}));
+}
+
 void braces(Trial& trial) {
   expect(trial.report({}));
   expect(trial.report({{"loss", 0.5}}));
@@ -189,6 +197,7 @@ void read_param(Trial& trial) {
 
 void run_scenario(const std::string& name, Trial& trial) {
   const std::map<std::string, void (*)(Trial&)> scenarios{{"describe", describe},
+                                                          {"place", place},
                                                           {"offers", offers},
                                                           {"odd_values", odd_values},
                                                           {"ignore_stop", ignore_stop},
@@ -204,6 +213,7 @@ void run_scenario(const std::string& name, Trial& trial) {
                                                           {"draw", draw},
                                                           {"read_tensors", read_tensors},
                                                           {"allocate", allocate},
+                                                          {"own_devices", own_devices},
                                                           {"braces", braces},
                                                           {"read_param", read_param}};
   scenarios.at(name)(trial);

@@ -44,6 +44,10 @@ def describe(trial):
     )
 
 
+def place(trial):
+    trial.report({"place": [trial.rank, trial.world_size]})
+
+
 def offers(trial):
     trial.log({"step": trial.step})
     trial.log({"step": trial.step}, save_nothing)

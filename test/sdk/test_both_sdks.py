@@ -148,6 +148,11 @@ def test_started_by_hand_it_runs_with_the_defaults_and_prints(scenario, tmp_path
     assert list(tmp_path.iterdir()) == []
 
 
+def test_started_by_torchrun_it_knows_its_rank(scenario):
+    printed = run_by_hand(scenario("place"), RANK="2", WORLD_SIZE="3").stdout
+    assert printed.replace(" ", "") == 'step1:{"place":[2,3]}\n'
+
+
 @pytest.mark.parametrize(
     ("env", "words"),
     [

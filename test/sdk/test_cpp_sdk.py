@@ -82,3 +82,12 @@ def test_without_a_lease_the_allocator_is_left_alone(tmp_path):
     attempt = run_attempt([*binary("cpp_scenarios"), "allocate"], tmp_path)
     assert ["gpu" in message for message in attempt.messages] == [False] * 5
     assert "cap" not in attempt.output
+
+
+@pytest.mark.parametrize(
+    ("listed", "visible", "own"), [("", 2, [0, 1]), ("2,3", 4, [2, 3]), ("1", 1, [0]), ("0", 0, [])]
+)
+def test_a_rank_knows_its_own_devices(tmp_path, listed, visible, own):
+    command = [*binary("cpp_scenarios"), "own_devices"]
+    attempt = run_attempt(command, tmp_path, env={"PERDURE_GPUS": listed}, params={"visible": visible})
+    assert attempt.reports == [{"own": own}]

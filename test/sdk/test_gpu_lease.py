@@ -24,9 +24,10 @@ def attempt(tmp_path, gpus):
         "CUDA_VISIBLE_DEVICES": ",".join(gpus.add(size * GIB, context_cost=0).uuid for size in (8, 16)),
     }
 
-    def run(code, before="", replies=(CONTINUE,) * 9, env=stand_in, **lease):
+    def run(code, before="", replies=(CONTINUE,) * 9, env=stand_in, own=None, **lease):
         lease = {"gpu_memory": 3 * GIB, "gpu_limit": 2 * GIB, **lease}
         command = [sys.executable, "-c", PROGRAM, before, code]
+        env = {**env, "PERDURE_GPUS": own} if own else env
         return run_attempt(command, tmp_path, scripted(*replies), env, **lease)
 
     return run
@@ -53,6 +54,38 @@ def test_capping_leaves_the_current_device_and_the_module_as_they_were(attempt):
     code = "import torch\n"
     code += "trial.report({'on': torch.cuda.current_device(), 'by': type(torch.__loader__).__name__})"
     assert attempt(code).reports == [{"on": 0, "by": "SourceFileLoader"}]
+
+
+CONTEXTS = "['_context' in vars(each.card) for each in torch._C.allocators]"
+
+
+@pytest.mark.parametrize("before", ["", "import torch", "import torch; torch.cuda.set_device(1)"])
+def test_a_rank_uses_caps_and_measures_only_its_own_device(attempt, before):
+    code = f"import torch; held = take(2); trial.report({{'contexts': eval({CONTEXTS!r})}}); take(0.5)"
+    ended = attempt(code, before, own="1")
+    assert ended.reports == [{"contexts": [False, True]}], ended.output
+    assert figures(ended)[0] == {"reserved": 2 * GIB, "peak": 2 * GIB}
+    assert "GPU 1 " in ended.failure["message"]
+    assert "2.00 GiB allowed" in ended.failure["message"]
+
+
+def test_a_ranks_own_choice_of_device_stands(attempt):
+    code = "import torch; torch.cuda.set_device(0); trial.report({'on': torch.cuda.current_device()})"
+    assert attempt(code, own="1").reports == [{"on": 0}]
+
+
+def test_a_rank_that_hides_the_other_devices_is_still_capped(attempt):
+    hide = "import os; name = 'CUDA_VISIBLE_DEVICES'; os.environ[name] = os.environ[name].split(',')[1]"
+    assert "2.00 GiB allowed" in attempt("take(3)", hide, own="1").failure["message"]
+
+
+def test_a_ranks_random_state_follows_it_to_another_device(attempt):
+    before = "import torch, perdure.torch; from torch import cuda; model = torch.nn.Module()"
+    code = "cuda.init(); cuda.set_rng_state('mine', 1); perdure.torch.save(trial.dir, model)\n"
+    code += "trial.report({'dir': str(trial.dir)})"
+    (saved,) = attempt(code, before, own="1").reports
+    code = f"perdure.torch.load({saved['dir']!r}, model); trial.report({{'state': cuda.get_rng_state(0)}})"
+    assert attempt(code, before, own="0").reports == [{"state": "mine"}]
 
 
 @pytest.mark.parametrize("limit", [0, 99 * GIB])

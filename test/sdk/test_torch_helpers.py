@@ -130,3 +130,21 @@ def test_a_lease_with_no_gpu_behind_it_changes_nothing(torch_trial, tmp_path):
     attempt = run_attempt(torch_trial, tmp_path, env={"CUDA_VISIBLE_DEVICES": ""}, **lease)
     assert len(attempt.series("loss")) == 6
     assert not any("gpu" in message for message in attempt.messages)
+
+
+WRAPPED_AND_BARE = """
+import torch, perdure.torch
+torch.distributed.init_process_group("gloo", store=torch.distributed.HashStore(), rank=0, world_size=1)
+wrap = torch.nn.parallel.DistributedDataParallel
+models = [wrap(torch.nn.Linear(2, 2)), torch.nn.Linear(2, 2), wrap(torch.nn.Linear(2, 2))]
+for source, target in zip(models, models[1:]):
+    perdure.torch.save(trial.dir, source, skip_frozen=True)
+    perdure.torch.load(trial.dir, target)
+for model in models:
+    trial.report({"output": model(torch.ones(2)).sum()})
+"""
+
+
+def test_a_model_loads_with_or_without_its_data_parallel_wrapper(evaluate):
+    attempt = evaluate(WRAPPED_AND_BARE)
+    assert attempt.reports == attempt.reports[:1] * 3 != [], attempt.output

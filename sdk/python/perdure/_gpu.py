@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,14 @@ from ._link import Message
 
 # What every public way of resetting the allocator's peak ends in.
 _PEAK_RESETS = ("_cuda_resetPeakMemoryStats", "_accelerator_resetPeakStats")
+
+
+def own_devices(cuda: Any) -> list[int]:
+    """A rank of a gang also sees the other local ranks' devices, and must make no context there."""
+    visible = list(range(cuda.device_count()))
+    listed = [int(index) for index in os.environ.get("PERDURE_GPUS", "").split(",") if index]
+    # A program that narrows CUDA_VISIBLE_DEVICES itself has numbered the devices anew.
+    return listed if listed and max(listed) < len(visible) else visible
 
 
 class GpuLease:
@@ -47,8 +56,15 @@ class GpuLease:
         for name in _PEAK_RESETS:
             if reset := getattr(torch._C, name, None):
                 setattr(torch._C, name, self._measuring_first(reset))
-        # Runs as CUDA starts, before the first allocation. A CPU-only torch never runs it.
+        # These run as CUDA starts, before the first allocation. A CPU-only torch never runs them.
+        if not torch.cuda.is_initialized():
+            torch.cuda._lazy_call(self._enter_own_device)
         torch.cuda._lazy_call(self._cap)
+
+    def _enter_own_device(self) -> None:
+        """Decides what plain "cuda" means. If the trial's own `set_device` started CUDA, that comes after."""
+        if first := own_devices(self._cuda)[0]:
+            self._cuda.set_device(first)
 
     def _measuring_first(self, reset: Callable[..., object]) -> Callable[..., object]:
         def measure_and_reset(*arguments: object) -> object:
@@ -62,7 +78,7 @@ class GpuLease:
         limit = self._limit
         if limit == self._applied_limit:
             return
-        for device in range(self._cuda.device_count()):
+        for device in own_devices(self._cuda):
             total = self._cuda.get_device_properties(device).total_memory
             # Older releases would leave `device` as the current one.
             with self._cuda.device(device):
@@ -74,7 +90,7 @@ class GpuLease:
         try:
             devices = [
                 self._cuda.memory_stats_as_nested_dict(device)["reserved_bytes"]["all"]
-                for device in range(self._cuda.device_count())
+                for device in own_devices(self._cuda)
             ]
         except (RuntimeError, KeyError):  # A pluggable allocator keeps no figures.
             return None

@@ -84,8 +84,9 @@ def _start_by_hand(params: dict[str, Any], shared: dict[str, Any], directory: st
     return {
         "trial": 0,
         "attempt": 1,
-        "rank": 0,
-        "world_size": 1,
+        # "By hand" may be by torchrun.
+        "rank": _count_in("RANK", 0),
+        "world_size": _count_in("WORLD_SIZE", 1),
         "seed": 0,
         "params": params,
         "step": 0,
@@ -94,6 +95,11 @@ def _start_by_hand(params: dict[str, Any], shared: dict[str, Any], directory: st
         "gpu_memory": 0,
         "shared": {name: os.path.abspath(path) for name, path in shared.items()},
     }
+
+
+def _count_in(variable: str, fallback: int) -> int:
+    text = os.environ.get(variable, "")
+    return int(text) if text.isdecimal() else fallback
 
 
 def _seed(seed: int) -> None:

@@ -35,7 +35,7 @@ class Trial:
         checkpoint: The directory to restore from, or None on a fresh start.
         id: The trial's number, from 0.
         attempt: This attempt's number, from 1.
-        seed: The same in every attempt of the trial.
+        seed: The same in every attempt of the trial, and for all its ranks.
         dir: A folder that outlives attempts.
         rank: This process's place among the trial's `world_size` processes.
         shared: Read-only paths, by name.

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO
 import torch
 from torch.optim import Optimizer, lr_scheduler
 
+from ._gpu import own_devices
 from ._main import params_at_start
 from ._torch_weights import load_weights, map_safetensors, put_back_frozen, take_out_frozen
 
@@ -35,11 +36,14 @@ def save(
 
     Each of `more` is a `torch.Generator` or has `state_dict` and `load_state_dict`. With `skip_frozen`,
     the parameters of `model` that need no gradient are left out, and `load` expects the model to have them.
+    Of a `DistributedDataParallel` the module inside is saved, so it loads with or without the wrapper.
     """
-    saved = {name: _capture(item) for name, item in _by_name(model, optimizer, more).items()}
+    objects = _unwrapped(_by_name(model, optimizer, more))
+    saved = {name: _capture(item) for name, item in objects.items()}
     if skip_frozen:
-        saved["model"]["frozen"] = take_out_frozen(saved["model"]["state"], model)
+        saved["model"]["frozen"] = take_out_frozen(saved["model"]["state"], objects["model"])
     checkpoint = {
+        "unwrapped": True,
         "params": params_at_start(),
         "objects": saved,
         "random": _capture_random(),
@@ -63,6 +67,8 @@ def load(
     # Scheduler and NumPy state are more than weights, and the file is the search's own work.
     checkpoint = torch.load(Path(directory, _FILE), map_location="cpu", weights_only=False)
     saved = checkpoint["objects"]
+    if checkpoint.get("unwrapped"):  # Earlier releases saved the wrapper.
+        objects = _unwrapped(objects)
     if missing := [name for name in objects if name not in saved]:
         raise ValueError(
             f"the checkpoint in {directory} holds {list(saved)} but not {missing}; pass them to save"
@@ -104,6 +110,11 @@ def _by_name(model: torch.nn.Module, optimizer: Optimizer | None, more: dict[str
                 f"{name} ({type(item).__name__}) has no state_dict(); keep it in a file of its own"
             )
     return objects
+
+
+def _unwrapped(objects: dict[str, Any]) -> dict[str, Any]:
+    wrapper = torch.nn.parallel.DistributedDataParallel
+    return {name: item.module if isinstance(item, wrapper) else item for name, item in objects.items()}
 
 
 def _capture(item: Any) -> dict[str, Any]:
@@ -201,11 +212,12 @@ def _advance(scheduler: Any, position: int) -> None:
 
 def _capture_random() -> dict[str, Any]:
     numpy = sys.modules.get("numpy")
+    devices = own_devices(torch.cuda) if torch.cuda.is_initialized() else []
     return {
         "python": random.getstate(),
         "numpy": numpy.random.get_state() if numpy else None,
         "cpu": torch.get_rng_state(),
-        "cuda": torch.cuda.get_rng_state_all() if torch.cuda.is_initialized() else [],
+        "cuda": [torch.cuda.get_rng_state(device) for device in devices],
     }
 
 
@@ -216,4 +228,5 @@ def _restore_random(states: dict[str, Any]) -> None:
     torch.set_rng_state(states["cpu"])
     if states["cuda"] and torch.cuda.is_available():
         torch.cuda.init()  # Otherwise the states would wait for it, and the seed would then replace them.
-        torch.cuda.set_rng_state_all(states["cuda"][: torch.cuda.device_count()])
+        for state, device in zip(states["cuda"], own_devices(torch.cuda)):
+            torch.cuda.set_rng_state(state, device)

@@ -8,7 +8,7 @@ from ._cards import visible_cards
 
 OutOfMemoryError = _C.OutOfMemoryError
 
-_state = SimpleNamespace(started=False, initialized=False, device=0, queued=[])
+_state = SimpleNamespace(started=False, initialized=False, device=0, queued=[], random={})
 
 
 def is_initialized():
@@ -34,6 +34,10 @@ def _lazy_init():
     _state.initialized = True
 
 
+def init():
+    _lazy_init()
+
+
 def is_available():
     return device_count() > 0
 
@@ -45,6 +49,11 @@ def device_count():
 def current_device():
     _lazy_init()
     return _state.device
+
+
+def set_device(index):
+    _allocator(index).card.use()  # As with CUDA 12.
+    _state.device = index
 
 
 @contextlib.contextmanager
@@ -98,8 +107,12 @@ def empty_cache():
         allocator.empty_cache()
 
 
-def get_rng_state_all():
-    return []
+def get_rng_state(device):
+    return _state.random.get(device)
+
+
+def set_rng_state(state, device):
+    _state.random[device] = state
 
 
 def synchronize():

@@ -1,5 +1,7 @@
 """A module is a bag of parameters."""
 
+from types import SimpleNamespace
+
 from ._tensor import Tensor
 
 
@@ -15,3 +17,6 @@ class Module:
     def load_state_dict(self, state):
         for name, parameter in vars(self).items():
             parameter.copy_(state[name])
+
+
+parallel = SimpleNamespace(DistributedDataParallel=type("DistributedDataParallel", (Module,), {}))

@@ -23,6 +23,7 @@ inline std::string params_at_start;
 inline bool register_torch() noexcept {
   prepare_torch = [](const Trial& trial) {
     params_at_start = to_text(trial.params());
+    enter_own_device();
     torch::manual_seed(trial.seed());
   };
   cap_allocator = cap_torch;

@@ -68,10 +68,11 @@ class Trial {
 
   [[nodiscard]] std::int64_t id() const { return start_.at("trial"); }
   [[nodiscard]] int attempt() const { return start_.at("attempt"); }
-  // The same in every attempt of the trial.
+  // The same in every attempt of the trial, and for all its ranks.
   [[nodiscard]] std::uint32_t seed() const { return start_.at("seed"); }
   // A folder that outlives attempts.
   [[nodiscard]] std::filesystem::path dir() const { return start_.at("dir").get<std::string>(); }
+  // This process's place among the trial's world_size() processes.
   [[nodiscard]] int rank() const { return start_.at("rank"); }
   [[nodiscard]] int world_size() const { return start_.at("world_size"); }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <system_error>
 
 #include "perdure/detail/json.hpp"
@@ -33,11 +35,19 @@ class ScratchDirectory {
   std::string path_;
 };
 
+// "By hand" may be by torchrun or the like.
+inline int count_in(const char* variable, int fallback) {
+  const char* value = std::getenv(variable);
+  const std::string_view text = value != nullptr ? value : "";
+  std::from_chars(text.data(), text.data() + text.size(), fallback);
+  return fallback;
+}
+
 inline Json start_by_hand(const Object& params, const Object& shared, const ScratchDirectory& directory) {
   return {{"trial", 0},
           {"attempt", 1},
-          {"rank", 0},
-          {"world_size", 1},
+          {"rank", count_in("RANK", 0)},
+          {"world_size", count_in("WORLD_SIZE", 1)},
           {"seed", 0},
           {"params", params.json()},
           {"step", 0},

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstdlib>
 #include <mutex>
+#include <numeric>
 #include <optional>
+#include <sstream>
+#include <vector>
 
 #include "perdure/detail/json.hpp"
 
@@ -15,6 +19,21 @@ struct GpuFigures {
   std::uint64_t reserved = 0;
   std::uint64_t peak = 0;
 };
+
+// Which of the `visible` devices are this process's. A rank of a gang also sees those of the other ranks on
+// its node, and must make no context there.
+inline std::vector<int> own_devices(int visible) {
+  const char* variable = std::getenv("PERDURE_GPUS");
+  std::istringstream listed(variable != nullptr ? variable : "");
+  std::vector<int> own;
+  for (int index = 0; listed >> index; listed.ignore()) own.push_back(index);
+  // A program that narrows CUDA_VISIBLE_DEVICES itself has numbered the devices anew.
+  if (own.empty() || *std::max_element(own.begin(), own.end()) >= visible) {
+    own.resize(static_cast<std::size_t>(visible));
+    std::iota(own.begin(), own.end(), 0);
+  }
+  return own;
+}
 
 // <perdure/torch.hpp> sets these, so this header needs no LibTorch. A limit of 0 lifts the cap.
 inline void (*cap_allocator)(std::uint64_t limit) = nullptr;

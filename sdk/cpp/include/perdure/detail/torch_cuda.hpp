@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <iostream>
 #include <optional>
+#include <tuple>
 
 #include "perdure/detail/gpu_lease.hpp"
 
@@ -23,8 +25,18 @@
 
 namespace perdure::sdk {
 
+// Makes plain torch::kCUDA, on this thread, one of the rank's own devices.
+inline void enter_own_device() {
+  if (std::getenv("PERDURE_GPUS") == nullptr) return;
+  const auto own = own_devices(c10::cuda::device_count());
+  if (own.empty() || std::count(own.begin(), own.end(), c10::cuda::current_device()) > 0) return;
+  c10::cuda::set_device(static_cast<c10::DeviceIndex>(own.front()));
+}
+
 inline void cap_torch(std::uint64_t limit) {
-  for (c10::DeviceIndex index = 0; index < c10::cuda::device_count(); ++index) {
+  enter_own_device();  // The guard goes back to the current device, which may make a context on it.
+  for (const int own : own_devices(c10::cuda::device_count())) {
+    const auto index = static_cast<c10::DeviceIndex>(own);
     const torch::Device device(torch::kCUDA, index);
     const c10::DeviceGuard on_device(device);
     // The one way to start the allocator that every release has.
@@ -40,8 +52,10 @@ inline void cap_torch(std::uint64_t limit) {
 inline std::optional<GpuFigures> measure_torch() {
   GpuFigures fullest;
   try {
-    // Device 0 goes first: it throws if CUDA has not started, whereas counting devices would start it.
-    for (c10::DeviceIndex index = 0; index == 0 || index < c10::cuda::device_count(); ++index) {
+    // This throws if CUDA has not started, whereas counting devices would start it. It reads only the host.
+    std::ignore = c10::cuda::CUDACachingAllocator::getDeviceStats(0);
+    for (const int own : own_devices(c10::cuda::device_count())) {
+      const auto index = static_cast<c10::DeviceIndex>(own);
       const auto reserved = c10::cuda::CUDACachingAllocator::getDeviceStats(index).reserved_bytes[0];
       fullest.reserved = std::max(fullest.reserved, static_cast<std::uint64_t>(reserved.current));
       fullest.peak = std::max(fullest.peak, static_cast<std::uint64_t>(reserved.peak));
@@ -57,6 +71,8 @@ inline std::optional<GpuFigures> measure_torch() {
 #else
 
 namespace perdure::sdk {
+
+inline void enter_own_device() {}
 
 inline void cap_torch(std::uint64_t limit) {
   if (limit == 0 || !torch::cuda::is_available()) return;
