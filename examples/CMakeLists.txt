@@ -5,6 +5,18 @@ if(PERDURE_WITH_TORCH)
   perdure_compile_options(fashion_mnist_trial)
   # Clang cannot parse LibTorch 1.13 as C++20. A LibTorch that needs a newer standard raises this itself.
   set_target_properties(fashion_mnist_trial PROPERTIES CXX_STANDARD 17)
+
+  # Gloo's headers must be those that LibTorch was built with, so only its own folders are searched.
+  get_target_property(torch_headers torch_cpu INTERFACE_INCLUDE_DIRECTORIES)
+  find_path(gloo_headers gloo/algorithm.h PATHS ${torch_headers} NO_DEFAULT_PATH NO_CACHE)
+  if(gloo_headers)
+    add_executable(ddp_trial ddp_libtorch/train.cpp)
+    target_link_libraries(ddp_trial PRIVATE perdure::torch)
+    perdure_compile_options(ddp_trial)
+    set_target_properties(ddp_trial PROPERTIES CXX_STANDARD 17)
+  else()
+    message(STATUS "Skipping ddp_trial: this LibTorch comes without Gloo's headers (Debian's are in libgloo-dev)")
+  endif()
 endif()
 
 # The part that needs no CUDA is a target everywhere, so that it is linted everywhere.
