@@ -28,16 +28,16 @@ inline std::optional<std::string> failure_of(const caf::down_msg& down) {
 
 /// The base of an actor's state and behaviour. `Derived` has a method `start()`, and a method `on(Message)`
 /// or `on(Message, Promise<Response>)` for each message of the interface.
-template <class Derived, class Handle>
+template <class Derived, class Handle, class Surroundings = Context>
 class Actor {
  public:
   using Self = typename Handle::pointer;
-  using Setup = std::pair<Self, std::shared_ptr<const Context>>;
+  using Setup = std::pair<Self, std::shared_ptr<const Surroundings>>;
 
   template <class... Arguments>
-  static Handle spawn(caf::actor_system& system, std::shared_ptr<const Context> context,
+  static Handle spawn(caf::actor_system& system, std::shared_ptr<const Surroundings> context,
                       const Arguments&... arguments) {
-    const auto begin = [arguments...](Self self, std::shared_ptr<const Context> shared) ->
+    const auto begin = [arguments...](Self self, std::shared_ptr<const Surroundings> shared) ->
         typename Handle::behavior_type {
           // CAF's own handler prints.
           self->set_exception_handler(describe_exception);
@@ -52,10 +52,10 @@ class Actor {
   void on(const Continuation& continuation) { continuation.run(); }
 
  protected:
-  [[nodiscard]] const World& world() const { return context_->world; }
-  [[nodiscard]] const Session& session() const { return context_->session; }
+  [[nodiscard]] const auto& world() const { return context_->world; }
+  [[nodiscard]] const auto& session() const { return context_->session; }
   [[nodiscard]] const Settings& settings() const { return context_->session.definition.settings; }
-  [[nodiscard]] const std::shared_ptr<const Context>& context() const { return context_; }
+  [[nodiscard]] const std::shared_ptr<const Surroundings>& context() const { return context_; }
   [[nodiscard]] Time now() const { return world().clock.now(); }
   [[nodiscard]] Self self() const { return self_; }
   [[nodiscard]] Handle handle() const { return caf::actor_cast<Handle>(self_); }
@@ -150,7 +150,7 @@ class Actor {
   }
 
   Self self_;
-  std::shared_ptr<const Context> context_;
+  std::shared_ptr<const Surroundings> context_;
   std::optional<Time> alarm_;
 };
 

@@ -9,10 +9,10 @@ namespace {
 constexpr int seconds_for_a_look = 60;
 
 /// Looks at one device, answers its worker, and keeps placement up to date.
-class GpuActor : public Actor<GpuActor, GpuHandle> {
+class GpuActor : public Actor<GpuActor, GpuHandle, NodeContext> {
  public:
   GpuActor(Setup setup, GpuPlace place)
-      : Actor(std::move(setup)), place_(std::move(place)), node_(world().nodes.at(place_.node)) {}
+      : Actor(std::move(setup)), place_(std::move(place)), node_(world().node) {}
 
   void start() { look(); }
 
@@ -76,7 +76,7 @@ class GpuActor : public Actor<GpuActor, GpuHandle> {
     const auto& status = account().status();
     if (std::exchange(sent_serial_, status.serial) == status.serial) return;
     sent_at_ = now();
-    world().link.send(ToHead{place_.node_name, status});
+    world().link.send(ToHead{place_.node, status, place_.incarnation});
   }
 
   GpuPlace place_;
@@ -91,7 +91,7 @@ class GpuActor : public Actor<GpuActor, GpuHandle> {
 
 }  // namespace
 
-GpuHandle spawn_gpu(caf::actor_system& system, SharedContext context, const GpuPlace& place) {
+GpuHandle spawn_gpu(caf::actor_system& system, SharedNodeContext context, const GpuPlace& place) {
   return GpuActor::spawn(system, std::move(context), place);
 }
 

@@ -5,6 +5,7 @@
 #include "actors/actor.hpp"
 #include "actors/spawn.hpp"
 #include "policy/demand.hpp"
+#include "policy/handover.hpp"
 #include "policy/retention.hpp"
 #include "policy/session.hpp"
 #include "policy/verdict.hpp"
@@ -104,8 +105,10 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     publish(found.unpublished);
     batch_.maybe_unused = std::move(found.on_disk);
     if (state_.run.session < *memory_->session) {
-      stage(close_open_attempts(state_));
+      auto handover = hand_over(state_, settings(), session().accepts_agents, now());
+      stage(std::move(handover.closing));
       stage(open_session(state_, session().definition, session().resume, now()));
+      stage(std::move(handover.opening));
     }
     flush();
   }
@@ -201,6 +204,7 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
 
   [[nodiscard]] HeldLeases held_leases() const {
     HeldLeases held{.gpus = state_.gpus};
+    for (const auto& [name, node] : state_.nodes) held.nodes.push_back(node);
     for (const auto& [trial, checkpoints] : state_.trials) {
       if (trial.state == TrialState::running)
         held.leases.push_back({trial.id, trial.attempts.back().ranks, trial.attempts.back().number});

@@ -8,7 +8,7 @@ namespace perdure {
 /// For the trial's running attempt.
 Launch launch_of(const Definition& definition, const TrialRecord& trial, std::uint32_t rank);
 
-ProcessSpec process_spec_of(const Launch& launch, const RunLayout& layout,
-                            const std::filesystem::path& working_directory);
+/// `adapter` is as in the node's `NodeInfo`.
+ProcessSpec process_spec_of(const Launch& launch, const LocalNode& node, const std::string& adapter);
 
 }  // namespace perdure

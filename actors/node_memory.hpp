@@ -8,8 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include "actors/context.hpp"
+#include "actors/held_process.hpp"
 #include "messages/keys.hpp"
-#include "policy/tenancies.hpp"
+#include "policy/head_watch.hpp"
 
 namespace perdure {
 
@@ -42,33 +44,20 @@ class ProcessInbox {
   std::function<void()> wake_;
 };
 
-/// A process, from its launch until the head has journalled its end.
-struct HeldProcess {
-  std::optional<Duration> hang_timeout{};
-  std::optional<std::uint64_t> memory_limit{};
-  Tenancies gpus{};
-  std::optional<ProcessSpec> unstarted{};  // Until its GPUs have admitted it.
-  Usage usage{};
-  bool ready = false;
-  std::uint64_t sequence = 0;
-  std::optional<Request> request{};  // Unanswered.
-  std::optional<Exit> exit{};
-  Time sent_at{};                 // Of the request or the exit.
-  std::optional<Time> kill_at{};  // Unless it is heard from, or has left, by then.
-  bool suspected = false;         // Its time is up, and `kill_at` is the last call.
-  bool told_to_stop = false;
-  bool hung = false;
-  bool evicted = false;       // Killed at a GPU's word.
-  bool asked_to_end = false;  // By the head.
-};
-
 /// The part of a worker's state that describes live processes, and so has to outlive the worker as they do.
-/// The supervisor keeps it, and only the current worker touches it.
+/// The node's supervisor keeps it, and only the current worker touches it.
 struct NodeMemory {
   ProcessInbox inbox;
   std::map<AttemptKey, HeldProcess> processes;
   /// By trial and rank, so that a late repeat of an old `Launch` starts nothing.
   std::map<std::pair<TrialId, std::uint32_t>, std::uint32_t> newest_attempt;
+
+  // An agent's.
+  std::uint64_t incarnation = 0;
+  std::optional<HeadWatch> head;
+  std::optional<std::uint64_t>
+      disowned_up_to;  // The head has given up on this incarnation, and knows that one.
+  std::optional<NodeEnd::Reason> end;
 };
 
 }  // namespace perdure

@@ -17,10 +17,9 @@ struct JournalMemory {
 
 /// One device. Its account describes live processes, and so outlives its actor as `NodeMemory` does a worker.
 struct GpuPlace {
-  std::size_t index;  // Among the devices of all nodes.
-  std::size_t node;
-  std::string node_name;
-  std::string uuid;
+  std::size_t index;  // Among the devices of all nodes in this process.
+  std::string node;
+  std::uint64_t incarnation;
   std::shared_ptr<GpuAccount> account;
 };
 
@@ -35,13 +34,18 @@ struct Elders {
 using SharedContext = std::shared_ptr<const Context>;
 
 SupervisorHandle spawn_supervisor(caf::actor_system& system, SharedContext context);
-WorkerHandle spawn_worker(caf::actor_system& system, SharedContext context, std::size_t node,
-                          const std::shared_ptr<NodeMemory>& memory);
-GpuHandle spawn_gpu(caf::actor_system& system, SharedContext context, const GpuPlace& place);
 JournalHandle spawn_journal(caf::actor_system& system, SharedContext context, const Elders& elders,
                             const std::shared_ptr<JournalMemory>& memory);
 ExperimentHandle spawn_experiment(caf::actor_system& system, SharedContext context, const Elders& elders);
 PlacementHandle spawn_placement(caf::actor_system& system, SharedContext context, const Elders& elders);
 TrialHandle spawn_trial(caf::actor_system& system, SharedContext context, const Elders& elders, TrialId id);
+
+using SharedNodeContext = std::shared_ptr<const NodeContext>;
+
+/// It ends when it is told to exit.
+NodeHandle spawn_node(caf::actor_system& system, NodeWorld world, NodeSession session);
+WorkerHandle spawn_worker(caf::actor_system& system, SharedNodeContext context,
+                          const std::shared_ptr<NodeMemory>& memory);
+GpuHandle spawn_gpu(caf::actor_system& system, SharedNodeContext context, const GpuPlace& place);
 
 }  // namespace perdure

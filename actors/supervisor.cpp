@@ -22,11 +22,7 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
         [this](caf::exit_msg&) { stop({.problem = "the supervisor was told to exit"}); });
     elders_.supervisor = handle();
     journal_memory_->published = session().last_event_seen;
-    for (std::size_t node = 0; node < world().nodes.size(); ++node) {
-      node_memories_.push_back(std::make_shared<NodeMemory>());
-      children_[{Role::worker, node}];
-      add_gpus(node);
-    }
+    for (const auto& node : world().nodes) add_node(node);
     for (const auto role : {Role::journal, Role::experiment, Role::placement}) children_[{role, 0}];
     start_children();
   }
@@ -61,6 +57,7 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
   void on(Interrupt interrupt) { relay(orders_.emplace_back(interrupt)); }
 
   void on(Crash crash) {
+    if (belongs_to_node(crash.role)) return crash_on_node(crash);
     const auto child = children_.find({crash.role, crash.index});
     if (child != children_.end() && child->second.actor)
       self()->send_exit(child->second.actor, caf::exit_reason::kill);
@@ -83,26 +80,53 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
     std::string failure;  // Until it is journalled.
   };
 
+  /// It has a supervisor of its own, as an agent's has.
+  struct OwnNode {
+    NodeHandle supervisor;
+    std::uint64_t first_gpu;
+  };
+
   static std::string describe(const ChildId& id) {
     const auto role = name_of(id.first);
     return strategy_of(id.first) == Strategy::one_for_one ? fmt::format("{} {}", role, id.second)
                                                           : std::string(role);
   }
 
-  void add_gpus(std::size_t node) {
-    if (settings().resources.gpus == 0) return;
-    const auto info = world().nodes[node].devices.inventory();
-    for (const auto& gpu : info.gpus) {
-      children_[{Role::gpu, gpus_.size()}];
-      gpus_.push_back({gpus_.size(), node, info.name, gpu.uuid, std::make_shared<GpuAccount>(gpu)});
-    }
+  void add_node(const LocalNode& node) {
+    const auto send = sender_to(handle());
+    const auto first_gpu = gpus_;
+    NodeSession life{
+        .uses_gpus = settings().resources.gpus > 0, .restarts = session().restarts, .first_gpu = gpus_};
+    life.on_restart = [this, send, first_gpu, number = nodes_.size()](Role role, auto index,
+                                                                      const auto& failure) {
+      const ChildId id{role, role == Role::worker ? number : first_gpu + index};
+      send(Continuation{[this, id, failure] { journal_restart(id, failure); }});
+    };
+    // Through the context, so that whoever keeps the world alive for this session does so for its nodes.
+    life.on_end = [this, send, kept = context()](const NodeEnd& end) {
+      send(Continuation{[this, end] { on_node_end(end); }});
+    };
+    if (life.uses_gpus) gpus_ += node.devices.inventory().gpus.size();
+    nodes_.push_back(
+        {spawn_node(self()->system(), {world().clock, world().executor, world().link, node}, std::move(life)),
+         first_gpu});
+    ++nodes_running_;
   }
 
-  void introduce(const GpuPlace& gpu) {
-    const auto& worker = children_.at({Role::worker, gpu.node}).actor;
-    const auto& actor = children_.at({Role::gpu, gpu.index}).actor;
-    if (worker && actor)
-      tell(caf::actor_cast<WorkerHandle>(worker), GpuAttends{gpu.uuid, caf::actor_cast<GpuHandle>(actor)});
+  void on_node_end(const NodeEnd& end) {
+    --nodes_running_;
+    if (end_) return finish_if_alone();
+    stop({.problem = end.problem});
+  }
+
+  void crash_on_node(Crash crash) {
+    if (crash.role == Role::worker) {
+      if (crash.index < nodes_.size()) tell(nodes_[crash.index].supervisor, Crash{Role::worker, 0});
+      return;
+    }
+    const auto after = std::ranges::upper_bound(nodes_, crash.index, {}, &OwnNode::first_gpu);
+    if (after == nodes_.begin()) return;
+    tell(std::prev(after)->supervisor, Crash{Role::gpu, crash.index - std::prev(after)->first_gpu});
   }
 
   void relay(const Order& order) {
@@ -157,7 +181,6 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
   }
 
   [[nodiscard]] bool may_start(Role role) const {
-    if (belongs_to_node(role)) return true;
     const auto is_up = [&](Role elder) { return elder >= role || children_.at({elder, 0}).actor; };
     return dismissed_count_ == 0 && is_up(Role::journal) && is_up(Role::experiment) && is_up(Role::placement);
   }
@@ -181,23 +204,18 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
     if (id.first == Role::experiment) {
       for (const auto& order : orders_) relay(order);
     }
-    if (id.first == Role::gpu) introduce(gpus_[id.second]);
-    for (const auto& gpu : gpus_) {
-      if (id == ChildId{Role::worker, gpu.node}) introduce(gpu);
-    }
-    if (child.failure.empty()) return;
-    ask(elders_.journal, Append{{stamped(ActorRestarted{describe(id), std::exchange(child.failure, {})})}},
-        [](Committed) {});
+    if (!child.failure.empty()) journal_restart(id, std::exchange(child.failure, {}));
+  }
+
+  void journal_restart(const ChildId& id, const std::string& failure) {
+    if (!end_)
+      ask(elders_.journal, Append{{stamped(ActorRestarted{describe(id), failure})}}, [](Committed) {});
   }
 
   caf::actor spawn_role(const ChildId& id) {
     auto& system = self()->system();
     const auto untyped = [](const auto& typed) { return caf::actor_cast<caf::actor>(typed); };
     switch (id.first) {
-      case Role::worker:
-        return untyped(spawn_worker(system, context(), id.second, node_memories_.at(id.second)));
-      case Role::gpu:
-        return untyped(spawn_gpu(system, context(), gpus_.at(id.second)));
       case Role::journal:
         return untyped(elders_.journal = spawn_journal(system, context(), elders_, journal_memory_));
       case Role::experiment:
@@ -214,17 +232,12 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
     end_ = std::move(end);
     const auto all = [](Role) { return true; };
     dismiss(all, all);
+    for (const auto& node : nodes_) self()->send_exit(node.supervisor, caf::exit_reason::user_shutdown);
     finish_if_alone();
   }
 
   void finish_if_alone() {
-    if (!children_.empty() || !std::exchange(elders_, {}).supervisor) return;
-    // A session that could not end properly leaves processes, and nobody to hear them.
-    for (std::size_t node = 0; node < node_memories_.size(); ++node) {
-      for (const auto& [key, process] : node_memories_[node]->processes) {
-        if (!process.exit) world().nodes[node].launcher.terminate(key, Duration::zero());
-      }
-    }
+    if (!children_.empty() || nodes_running_ > 0 || !std::exchange(elders_, {}).supervisor) return;
     if (session().on_end) session().on_end(end_.value());
     self()->quit();
   }
@@ -234,8 +247,9 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
   std::map<caf::actor_id, ChildId> ids_;
   std::size_t dismissed_count_ = 0;
   std::shared_ptr<JournalMemory> journal_memory_ = std::make_shared<JournalMemory>();
-  std::vector<std::shared_ptr<NodeMemory>> node_memories_;
-  std::vector<GpuPlace> gpus_;
+  std::vector<OwnNode> nodes_;
+  std::size_t nodes_running_ = 0;
+  std::uint64_t gpus_ = 0;
   std::vector<Order> orders_;
   std::uint64_t added_trials_ = 0;
   std::optional<SessionEnd> end_;

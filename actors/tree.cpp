@@ -35,6 +35,29 @@ void Tree::crash(Role role, std::uint64_t index) {
   caf::anon_send(root_->supervisor, Crash{role, index});
 }
 
+struct NodeTree::Root {
+  NodeHandle supervisor;
+};
+
+NodeTree::NodeTree(caf::actor_system& system, NodeWorld world, NodeSession session)
+    : root_(std::make_unique<Root>(spawn_node(system, std::move(world), std::move(session)))) {}
+
+NodeTree::~NodeTree() {
+  stop();
+}
+
+void NodeTree::drain() {
+  caf::anon_send(root_->supervisor, DrainNode{});
+}
+
+void NodeTree::stop() {
+  caf::anon_send_exit(root_->supervisor, caf::exit_reason::user_shutdown);
+}
+
+void NodeTree::crash(Role role, std::uint64_t index) {
+  caf::anon_send(root_->supervisor, Crash{role, index});
+}
+
 std::shared_ptr<caf::actor_system> make_actor_system(std::size_t threads) {
   struct Configured {
     caf::actor_system_config config;

@@ -1,10 +1,10 @@
 #include "actors/actor.hpp"
-#include "actors/launch.hpp"
+#include "actors/attempt_driver.hpp"
 #include "actors/spawn.hpp"
 #include "messages/overloaded.hpp"
 #include "policy/attempt.hpp"
 #include "policy/demand.hpp"
-#include "policy/failure.hpp"
+#include "policy/gang_faults.hpp"
 #include "policy/retention.hpp"
 #include "policy/verdict.hpp"
 
@@ -41,13 +41,18 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     advance();
   }
 
+  void on(NodeNotice notice) {
+    notices_.push_back(std::move(notice.node));
+    advance();
+  }
+
   void on(ToHead message) {
     // Before the load nothing can be told from stale; the node will say it again.
     if (!session_) return;
-    std::visit(Overloaded{[](NodeInfo&) {}, [](GpuStatus&) {},
+    std::visit(Overloaded{[](NodeInfo&) {}, [](GpuStatus&) {}, [](Heartbeat&) {},
                           [&](auto& news) {
                             if (is_current(news.key)) {
-                              note(std::move(news));
+                              driver().crew().note(std::move(news), now());
                             } else {
                               world().link.send(message.node, ToNode{Forget{news.key}});
                             }
@@ -63,41 +68,29 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   struct Next {
     bool source_verified = false;
     bool lease_wanted = false;
-    std::optional<std::vector<RankLease>> ranks;
-  };
-
-  /// What the node has said about the running attempt, and when it was last given orders.
-  struct Live {
-    bool launched = false;
-    bool ready = false;
-    std::optional<Request> request;
-    std::optional<Exited> exited;
-    Time exited_at;
-    std::optional<Diagnosis> aborted;  // Its checkpoint could not be committed.
-    Time launch_again_at;
+    std::optional<std::vector<RankLease>> ranks{};
   };
 
   [[nodiscard]] const TrialRecord& trial() const { return entry_.record; }
   [[nodiscard]] const AttemptRecord& attempt() const { return trial().attempts.back(); }
   [[nodiscard]] bool running() const { return trial().state == TrialState::running; }
-  [[nodiscard]] AttemptKey key() const { return {id_, attempt().number, 0}; }
-  [[nodiscard]] bool is_current(const AttemptKey& other) const { return running() && other == key(); }
+  [[nodiscard]] bool is_current(const AttemptKey& key) const {
+    return running() && key.attempt == attempt().number && key.rank < attempt().ranks.size();
+  }
   [[nodiscard]] Circumstances circumstances() const { return {settings(), ending_, trial(), now()}; }
   [[nodiscard]] std::optional<WindDown> winding() const {
     return wind_down(settings(), ending_, trial(), now());
   }
 
-  void note(Launched launched) {
-    live_.launched = true;
-    live_.ready = live_.ready || launched.ready;
-  }
-  void note(Request request) {
-    live_.launched = true;
-    if (!live_.request || request.sequence > live_.request->sequence) live_.request = std::move(request);
-  }
-  void note(Exited exited) {
-    if (!live_.exited) live_.exited_at = now();
-    live_.exited = std::move(exited);
+  AttemptDriver& driver() { return driver_ ? *driver_ : driver_.emplace(*context(), trial(), ending_); }
+
+  /// Whether a node of theirs is draining or gone.
+  [[nodiscard]] bool are_given_notice(const std::vector<RankLease>& ranks) const {
+    return std::ranges::any_of(notices_, [&](const NodeRecord& node) {
+      return std::ranges::any_of(ranks, [&](const RankLease& rank) {
+        return rank.node == node.name && rank.incarnation == node.incarnation;
+      });
+    });
   }
 
   void carry_on() {
@@ -107,22 +100,31 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
 
   void advance() {
     // Even while busy: a slow commit must not hold up a kill.
-    if (running() && !live_.exited) steer_process();
+    if (running()) steer_processes();
     if (busy_) return;
-    if (!running()) {
-      prepare_attempt();
-      return;
-    }
-    if (auto request = std::exchange(live_.request, std::nullopt)) serve(std::move(*request));
-    if (busy_ || !live_.exited) return;
-    const auto due = live_.exited_at + wait_before_diagnosis(live_.exited->exit, winding());
-    if (now() < due) return wake_at(due);
-    end_attempt(live_.aborted.value_or(diagnose(settings(), trial(), *live_.exited, winding())));
+    if (!running()) return prepare_attempt();
+
+    auto& crew = driver().crew();
+    const auto is_draining = [](const NodeRecord& node) { return node.state == NodeState::draining; };
+    if (!attempt().leave_by && std::ranges::any_of(notices_, is_draining) &&
+        are_given_notice(attempt().ranks))
+      return commit(
+          {stamped(AttemptRecalled{id_, attempt().number, now() + settings().failure.shutdown_grace})});
+    if (auto request = crew.take_leaders_request(attempt(), now())) serve(std::move(*request));
+    if (busy_) return;
+    if (!driver().aborted()) driver().answer_followers();
+    if (auto discord = find_discord(settings(), attempt(), crew, now())) abort_attempt(std::move(*discord));
+    if (!crew.has_ended()) return tell_of_stall();
+
+    const auto inquest = hold_inquest(settings(), trial(), crew, driver().aborted(), winding(), now());
+    if (inquest.again_at) wake_at(*inquest.again_at);
+    if (inquest.diagnosis) end_attempt(*inquest.diagnosis);
   }
 
   // Between attempts.
 
   void prepare_attempt() {
+    if (next_.ranks && are_given_notice(*next_.ranks)) next_ = {.source_verified = next_.source_verified};
     const auto wind = winding();
     const bool rests = wind ? !wind->stop : trial().state == TrialState::paused;
     if (is_finished(trial().state) || rests) {
@@ -134,9 +136,11 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     } else if (!next_.source_verified && !entry_.checkpoints.empty()) {
       verify_source();
     } else if (next_.ranks) {
+      notices_.clear();
       commit({stamped(next_attempt(settings(), entry_, *next_.ranks, session_.value()))});
     } else if (!std::exchange(next_.lease_wanted, true)) {
       auto want = want_for(settings().resources, trial());
+      want.homes = homes_of(settings(), trial());
       if (want.known_gpu_peak == 0 && session().gpu_peak_of)
         want.known_gpu_peak = session().gpu_peak_of(trial());
       tell(elders_.placement, std::move(want));
@@ -188,26 +192,21 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
 
   // During an attempt.
 
-  void steer_process() {
-    if (!live_.launched) {
-      if (now() >= live_.launch_again_at) {
-        order(launch_of(session().definition, trial(), 0));
-        live_.launch_again_at = now() + resend_interval;
-      }
-      wake_at(live_.launch_again_at);
-      return;
-    }
-    auto steering = steer(settings(), ending_, trial(), live_.ready, now());
-    if (live_.aborted) steering.terminate_with_grace = Duration::zero();
-    if (steering.terminate_with_grace) {
-      order(Terminate{key(), *steering.terminate_with_grace});
-      wake_at(now() + resend_interval);
-    }
-    if (steering.look_again_at) wake_at(*steering.look_again_at);
+  void steer_processes() {
+    for (const auto& node : notices_) driver().crew().note(node, attempt());
+    if (const auto again_at = driver().steer()) wake_at(*again_at);
+  }
+
+  /// Ranks that wait repeat their requests, so this needs no alarm.
+  void tell_of_stall() {
+    const auto stall = find_stall(attempt(), driver().crew());
+    if (!stall || now() - stall->since < stall_worth_telling || std::exchange(told_of_stall_, true)) return;
+    commit({stamped(AttemptStalled{id_, attempt().number, stall->detail})});
   }
 
   void serve(Request request) {
-    if (live_.aborted || request.sequence < attempt().sequence) return;
+    if (driver().aborted() || request.sequence < attempt().sequence) return;
+    if (request.sequence > attempt().sequence + 1) return abort_attempt(lost_with_the_power());
     if (request.sequence == attempt().sequence) {
       answer();
     } else if (const auto* log = std::get_if<Log>(&request.body)) {
@@ -226,10 +225,11 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     }
   }
 
-  void answer() { order(Answer{key(), attempt().sequence, instruction_for(attempt().verdict)}); }
+  void answer() { driver().answer_leader(); }
 
   void commit_checkpoint(std::uint64_t sequence) {
     const auto id = awaited_checkpoint(trial());
+    if (!id && attempt().adopted) return abort_attempt(lost_with_the_power());
     if (!id) return abort_attempt({Outcome::error, true, "it sent `saved` without being asked to save"});
     busy_ = true;
     const auto stored = [this, sequence](CheckpointContent content) {
@@ -244,8 +244,8 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   }
 
   void abort_attempt(Diagnosis why) {
-    live_.aborted = std::move(why);
-    steer_process();
+    driver().abort(std::move(why));
+    steer_processes();
   }
 
   static Diagnosis diagnose_storage(const std::exception_ptr& thrown) {
@@ -273,8 +273,10 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   }
 
   void clear_attempt() {
-    if (!attempt().ranks.empty()) order(Forget{key()});
-    live_ = {};
+    if (driver_) driver_->dismiss();
+    driver_.reset();
+    notices_.clear();
+    told_of_stall_ = false;
     next_ = {};
     share_peaks();
     if (trial().state != TrialState::pending) return;
@@ -282,7 +284,7 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     tell(elders_.experiment, TrialSetBack{trial()});
   }
 
-  // Journal and link.
+  // The journal.
 
   [[nodiscard]] TrialEntry after(const std::vector<Event>& events) const {
     auto entry = entry_;
@@ -304,11 +306,6 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     });
   }
 
-  template <class Body>
-  void order(Body body) {
-    world().link.send(attempt().ranks.front().node, ToNode{std::move(body)});
-  }
-
   Elders elders_;
   TrialId id_;
   TrialEntry entry_;
@@ -317,7 +314,9 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   bool busy_ = true;
   Measured shared_peaks_;
   Next next_;
-  Live live_;
+  std::optional<AttemptDriver> driver_;
+  std::vector<NodeRecord> notices_;
+  bool told_of_stall_ = false;
 };
 
 }  // namespace

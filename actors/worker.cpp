@@ -17,12 +17,13 @@ constexpr Duration stall_threshold = std::chrono::milliseconds(500);
 constexpr Duration time_to_hear = std::chrono::milliseconds(250);
 
 /// Runs one node's processes for the head, numbers their requests, and enforces `hang_timeout`. A process's
-/// GPUs have their say before it starts, and before the head hears anything of it.
-class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
+/// GPUs have their say before it starts, and before the head hears anything of it. In an agent it also sends
+/// the heartbeats, and finishes when the node is to leave or start afresh.
+class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
  public:
-  WorkerActor(Setup setup, std::size_t node, std::shared_ptr<NodeMemory> memory)
+  WorkerActor(Setup setup, std::shared_ptr<NodeMemory> memory)
       : Actor(std::move(setup)),
-        node_(world().nodes.at(node)),
+        node_(world().node),
         info_(node_.devices.inventory()),
         memory_(std::move(memory)) {}
 
@@ -30,7 +31,7 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
     const auto send = sender_to(handle());
     world().link.attach_node(info_.name, send);
     memory_->inbox.attend([this, send] { send(Continuation{[this] { read_inbox(); }}); });
-    report(info_);
+    obey(Probe{});
     read_inbox();
     on_alarm();
   }
@@ -38,6 +39,11 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
   using Actor::on;
   void on(const ToNode& message) {
     std::visit([this](const auto& body) { obey(body); }, message.body);
+  }
+
+  void on(DrainNode) {
+    if (memory_->head) memory_->head->drain(now());
+    watch_head();
   }
 
   void on(GpuAttends gpu) {
@@ -56,19 +62,68 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
       node_.launcher.terminate(key, Duration::zero());
     }
     send_news(key, *process);
+    if (memory_->disowned_up_to) watch_head();
   }
 
   void on_alarm() {
     for (auto& [key, process] : memory_->processes) {
-      if ((process.request || process.exit) && process.gpus.answered()) {
+      if (process.has_news()) {
         if (now() >= process.sent_at + resend_interval) send_news(key, process);
         wake_at(process.sent_at + resend_interval);
       }
       if (process.kill_at) enforce_deadline(key, process, now() - *process.kill_at);
     }
+    watch_head();
   }
 
  private:
+  // The head.
+
+  [[nodiscard]] bool is_draining() const { return memory_->head && memory_->head->draining(); }
+
+  void watch_head() {
+    if (!memory_->head) return;
+    const auto has_exited = [](const auto& entry) { return entry.second.exit.has_value(); };
+    if (memory_->disowned_up_to) {
+      if (std::ranges::all_of(memory_->processes, has_exited)) self()->quit();
+      return;
+    }
+    const bool idle = memory_->processes.empty();
+    const auto duty = memory_->head->take_duty(now(), idle);
+    if (duty == HeadWatch::Duty::beat) report(Heartbeat{info_, is_draining()});
+    if (duty == HeadWatch::Duty::beat || duty == HeadWatch::Duty::none)
+      return wake_at(memory_->head->next_duty(idle));
+    memory_->end = duty == HeadWatch::Duty::leave ? NodeEnd::Reason::drained : NodeEnd::Reason::head_gone;
+    self()->quit();
+  }
+
+  void obey(const Probe&) {
+    if (memory_->head) {
+      if (!memory_->disowned_up_to) report(Heartbeat{info_, is_draining()});
+    } else {
+      report(info_);
+    }
+  }
+
+  void obey(const Acknowledge&) {
+    if (memory_->head) memory_->head->hear_from_head();
+  }
+
+  void obey(const Disown& order) {
+    if (!memory_->head || order.incarnation != memory_->incarnation || memory_->disowned_up_to) return;
+    memory_->disowned_up_to = order.newest;
+    std::size_t live = 0;
+    for (auto& [key, process] : memory_->processes) {
+      if (process.exit) continue;
+      ++live;
+      end_process(key, process, Duration::zero());
+    }
+    if (!is_draining() && session().on_disowned) session().on_disowned(live);
+    watch_head();
+  }
+
+  // Processes.
+
   /// The runtime may itself have been frozen, by Ctrl-Z or a swapping machine, with the trial waiting for it.
   void enforce_deadline(const AttemptKey& key, HeldProcess& process, Duration overdue) {
     if (overdue < Duration::zero()) {
@@ -78,6 +133,10 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
       kill_after(process, process.told_to_stop ? exit_grace : process.hang_timeout.value());
     } else if (!std::exchange(process.suspected, true)) {
       kill_after(process, time_to_hear);
+    } else if (process.hang_is_for_the_head && !process.told_to_stop) {
+      process.kill_at.reset();
+      process.silent = true;
+      send_news(key, process);
     } else {
       process.kill_at.reset();
       process.hung = !process.told_to_stop;
@@ -85,38 +144,62 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
     }
   }
 
-  void obey(const Probe&) { report(info_); }
-
   void obey(const SetWish& order) {
     if (const auto gpu = gpus_.find(order.uuid); gpu != gpus_.end()) tell(gpu->second, order);
   }
 
-  void obey(const Launch& launch) {
-    auto& newest = memory_->newest_attempt[{launch.key.trial, launch.key.rank}];
-    if (launch.key.attempt > newest) {
-      auto spec = process_spec_of(launch, node_.layout, node_.working_directory);
-      newest = launch.key.attempt;
-      auto& process = memory_->processes[launch.key] = {
+  void obey(Launch launch) {
+    if (launch.incarnation != memory_->incarnation || memory_->disowned_up_to) return;
+    const auto key = launch.key;
+    if (is_draining()) bury_unborn(key);
+    if (is_new(key)) {
+      auto& rendezvous = launch.gang.rendezvous;
+      if (launch.world_size > 1 && key.rank == 0)
+        rendezvous = {launch.gang.nodes > 1 ? info_.address : "127.0.0.1", node_.devices.free_port()};
+      auto& process = memory_->processes[key] = {
           .hang_timeout = launch.hang_timeout,
           .memory_limit = launch.memory_is_limit ? std::optional(launch.memory) : std::nullopt,
+          .has_fellows = launch.world_size > 1,
+          .hang_is_for_the_head = launch.world_size > 1 && launch.parse.empty(),
+          .rendezvous = rendezvous,
           .gpus = Tenancies(launch),
-          .unstarted = std::move(spec)};
+          .unstarted = process_spec_of(launch, node_, info_.adapter)};
       tell_gpus(process);
-      start_if_admitted(launch.key, process);
+      start_if_admitted(key, process);
     }
-    if (auto* process = find(launch.key)) {
-      report(Launched{launch.key, process->ready});
-      send_news(launch.key, *process);
+    if (auto* process = find(key)) {
+      report(Launched{key, process->ready, process->rendezvous});
+      send_news(key, *process);
     }
+  }
+
+  /// True only the first time.
+  bool is_new(const AttemptKey& key) {
+    auto& newest = memory_->newest_attempt[{key.trial, key.rank}];
+    return std::exchange(newest, std::max(newest, key.attempt)) < key.attempt;
+  }
+
+  /// Unless it has been launched, it never will be.
+  void bury_unborn(const AttemptKey& key) {
+    if (!is_new(key)) return;
+    memory_->processes[key] = {.exit = Exit{.kind = ExitKind::not_started, .terminated = true},
+                               .exited_at = now()};
   }
 
   void obey(const Answer& answer) {
     auto* process = find(answer.key);
     if (process == nullptr || !process->request || process->sequence != answer.sequence) return;
+    process->answered = answer.sequence;
+    if (answer.instruction == Instruction::save && !process->offers_to_save()) {
+      // A follower with nothing to add to the leader's checkpoint waits for its commit unawares.
+      process->ask(answer.key, Saved{});
+      return send_news(answer.key, *process);
+    }
     process->request.reset();
     ProcessReply reply{.instruction = answer.instruction, .gpu_allowance = process->gpus.allowance()};
     if (answer.instruction == Instruction::save) {
-      reply.directory = node_.layout.staged({answer.key.trial, answer.key.attempt, answer.sequence});
+      const auto staged = node_.layout.staged(answer.checkpoint);
+      reply.directory = process->has_fellows ? RunLayout::rank_in(staged, answer.key.rank) : staged;
     }
     if (answer.instruction == Instruction::stop && !process->told_to_stop) {
       process->told_to_stop = true;
@@ -127,10 +210,17 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
   }
 
   void obey(const Terminate& order) {
+    if (order.incarnation != memory_->incarnation) return;
+    bury_unborn(order.key);
     auto* process = find(order.key);
-    if (process == nullptr || process->exit) return;
-    process->asked_to_end = true;
-    if (!process->unstarted) node_.launcher.terminate(order.key, order.grace);
+    if (process == nullptr) return;
+    if (process->exit) return send_news(order.key, *process);
+    end_process(order.key, *process, order.grace);
+  }
+
+  void end_process(const AttemptKey& key, HeldProcess& process, Duration grace) {
+    process.asked_to_end = true;
+    if (!process.unstarted) node_.launcher.terminate(key, grace);
   }
 
   void obey(const Forget& order) {
@@ -139,6 +229,7 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
     process->gpus.advance(TenancyPhase::forgotten);
     tell_gpus(*process);
     memory_->processes.erase(order.key);
+    if (is_draining()) watch_head();
   }
 
   void start_if_admitted(const AttemptKey& key, HeldProcess& process) {
@@ -159,28 +250,36 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
       note(process, std::move(event));
       send_news(key, process);
     }
+    if (memory_->disowned_up_to) watch_head();
   }
 
   void note(HeldProcess& process, ProcessEvent event) {
     if (std::holds_alternative<Ready>(event.body)) {
       process.ready = true;
-      return report(Launched{event.key, true});
+      return report(Launched{event.key, true, process.rendezvous});
+    }
+    process.silent = false;
+    if (const auto* transfer = std::get_if<Transfer>(&event.body)) {
+      if (!process.told_to_stop) process.kill_at.reset();
+      if (!transfer->under_way) expect_news(process);
+      return;
     }
     if (event.usage.host_peak > 0) process.usage = event.usage;
-    std::visit(Overloaded{[](Ready&) {},
+    std::visit(Overloaded{[](Ready&) {}, [](Transfer&) {},
                           [&](Exit& exit) {
                             process.request.reset();
                             process.kill_at.reset();
                             process.usage.host_now = 0;
                             process.gpus.advance(TenancyPhase::left, event.usage, false, exit.symptom);
                             process.exit = std::move(exit);
+                            process.exited_at = now();
                           },
                           [&]<class Body>(Body& request) {
                             // Time spent waiting for the runtime is not the trial's silence.
                             if (!process.told_to_stop) process.kill_at.reset();
                             process.gpus.advance(TenancyPhase::running, event.usage,
                                                  std::is_same_v<Body, Report>);
-                            process.request = Request{event.key, ++process.sequence, std::move(request)};
+                            process.ask(event.key, std::move(request));
                           }},
                event.body);
     tell_gpus(process);
@@ -202,16 +301,16 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
   }
 
   void send_news(const AttemptKey& key, HeldProcess& process) {
-    if (!process.gpus.answered()) return;
+    if (!process.has_news()) return;
     if (process.exit) {
       report(Exited{key, process.gpus.explain(*process.exit, process.evicted && !process.asked_to_end),
                     process.hung && process.exit->terminated, levels_of(process), process.gpus.room(),
-                    process.gpus.statuses()});
+                    process.gpus.statuses(), process.answered, now() - process.exited_at, is_draining()});
     } else if (process.request) {
       process.request->memory = levels_of(process);
       report(*process.request);
     } else {
-      return;
+      report(Launched{key, process.ready, process.rendezvous, process.sequence});
     }
     process.sent_at = now();
     wake_at(process.sent_at + resend_interval);
@@ -234,7 +333,7 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
 
   template <class Body>
   void report(Body body) {
-    world().link.send(ToHead{info_.name, std::move(body)});
+    world().link.send(ToHead{info_.name, std::move(body), memory_->incarnation});
   }
 
   const LocalNode& node_;
@@ -245,9 +344,9 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle> {
 
 }  // namespace
 
-WorkerHandle spawn_worker(caf::actor_system& system, SharedContext context, std::size_t node,
+WorkerHandle spawn_worker(caf::actor_system& system, SharedNodeContext context,
                           const std::shared_ptr<NodeMemory>& memory) {
-  return WorkerActor::spawn(system, std::move(context), node, memory);
+  return WorkerActor::spawn(system, std::move(context), memory);
 }
 
 }  // namespace perdure

@@ -16,6 +16,8 @@ struct Continuation {
   std::function<void()> run;
 };
 
+struct DrainNode {};
+
 struct RunSnapshot {
   std::shared_ptr<const RunState> state;
 };
@@ -24,6 +26,7 @@ struct RunSnapshot {
 
 // Actors on different nodes talk through a NodeLink, in Cap'n Proto, so CAF never serialises these.
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(perdure::Continuation)
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(perdure::DrainNode)
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(perdure::RunSnapshot)
 
 namespace perdure {
@@ -68,7 +71,7 @@ using PlacementHandle = Interface<
 
 using TrialHandle = Interface<
     // From placement.
-    caf::reacts_to<Lease>, caf::reacts_to<ToHead>,
+    caf::reacts_to<Lease>, caf::reacts_to<NodeNotice>, caf::reacts_to<ToHead>,
     // From the experiment.
     caf::reacts_to<RunEnding>>;
 
@@ -86,8 +89,11 @@ using WorkerHandle = Interface<
     caf::reacts_to<ToNode>,
     // From its GPUs.
     caf::reacts_to<TenancyNews>,
-    // From the supervisor.
-    caf::reacts_to<GpuAttends>>;
+    // From its node's supervisor.
+    caf::reacts_to<GpuAttends>, caf::reacts_to<DrainNode>>;
+
+/// Both come from outside the node's tree.
+using NodeHandle = Interface<caf::reacts_to<DrainNode>, caf::reacts_to<Crash>>;
 
 }  // namespace perdure
 

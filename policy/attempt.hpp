@@ -1,25 +1,17 @@
 #pragma once
 
 #include <perdure/run_state.hpp>
+#include <string>
 #include <vector>
 
 namespace perdure {
 
+/// Where a program that is told of `{trial_dir}` has left its files: by rank, a node, or "" for the run
+/// directory. Empty if the trial may run anywhere.
+std::vector<std::string> homes_of(const Settings& settings, const TrialRecord& trial);
+
 /// The trial's next attempt, from its latest checkpoint.
-inline AttemptStarted next_attempt(const Settings& settings, const TrialEntry& trial,
-                                   std::vector<RankLease> ranks, std::uint32_t session) {
-  AttemptStarted started{.trial = trial.record.id,
-                         .attempt = static_cast<std::uint32_t>(trial.record.attempts.size() + 1),
-                         .ranks = std::move(ranks),
-                         .session = session};
-  if (!trial.checkpoints.empty()) {
-    started.source = trial.checkpoints.back().id;
-    started.from_step = trial.checkpoints.back().step;
-  } else if (!settings.parse.empty()) {
-    // A program with no SDK keeps its own checkpoints, so its steps count on.
-    started.from_step = trial.record.step;
-  }
-  return started;
-}
+AttemptStarted next_attempt(const Settings& settings, const TrialEntry& trial, std::vector<RankLease> ranks,
+                            std::uint32_t session);
 
 }  // namespace perdure

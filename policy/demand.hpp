@@ -17,6 +17,8 @@ struct Demand {
   std::optional<std::uint64_t> host_estimate{};
   std::optional<PeakEstimate> gpu_estimate{};
   std::optional<Trim> trim{};
+  /// As in `WantLease`.
+  std::vector<std::string> homes{};
 };
 
 /// Nothing until the trial has shown a peak that says something about others.

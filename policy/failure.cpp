@@ -26,11 +26,6 @@ bool was_asked_to_quit(const Exit& exit) {
   return signal == 1 || signal == 2 || signal == 15;
 }
 
-/// Whoever shuts the run down may signal its trials too.
-bool is_shutdown_signal(const Exit& exit) {
-  return was_asked_to_quit(exit) || (exit.kind == ExitKind::signalled && exit.code == 9);
-}
-
 Diagnosis failure(Outcome outcome, std::string detail) {
   return {.outcome = outcome, .setback = true, .detail = std::move(detail)};
 }
@@ -71,7 +66,8 @@ Diagnosis diagnose_exit(const Settings& settings, const TrialRecord& trial, cons
   if (exit.disk_full) return {.outcome = Outcome::disk_full, .detail = exit.detail};
   if (clean) return failure(Outcome::error, "it exited in the middle of saving a checkpoint");
   if (is_shortage(attempt, exited)) return diagnose_shortage(settings, trial, exited);
-  if (exit.kind == ExitKind::keeper_lost) return failure(Outcome::interrupted, exit.detail);
+  if (exit.kind == ExitKind::keeper_lost || exit.kind == ExitKind::transfer_failed)
+    return failure(Outcome::interrupted, exit.detail);
   return failure(exit.kind == ExitKind::signalled ? Outcome::crashed : Outcome::error, exit.detail);
 }
 
@@ -84,8 +80,12 @@ std::optional<Outcome> agreed_outcome(const AttemptRecord& attempt) {
   return attempt.verdict.leave == Leave::stop ? Outcome::stopped : Outcome::interrupted;
 }
 
+bool is_shutdown_signal(const Exit& exit) {
+  return was_asked_to_quit(exit) || (exit.kind == ExitKind::signalled && exit.code == 9);
+}
+
 Duration wait_before_diagnosis(const Exit& exit, const std::optional<WindDown>& winding) {
-  return !winding && !exit.terminated && was_asked_to_quit(exit) ? 2s : 0s;
+  return !winding && !exit.terminated && was_asked_to_quit(exit) ? wait_for_shutdown_news : 0s;
 }
 
 Diagnosis agreed_end(const TrialRecord& trial) {

@@ -31,8 +31,13 @@ std::optional<Outcome> agreed_outcome(const AttemptRecord& attempt);
 /// How the running attempt ends if nothing is known of its process: as agreed, or else interrupted.
 Diagnosis agreed_end(const TrialRecord& trial);
 
+/// Whoever shuts the run down may signal its trials too.
+bool is_shutdown_signal(const Exit& exit);
+
 /// A service manager or batch system signals the runtime and its trials at once, and a trial's death is seen
 /// before the run's ending has committed. This is how long such an exit waits for that news.
+inline constexpr Duration wait_for_shutdown_news = std::chrono::seconds(2);
+
 Duration wait_before_diagnosis(const Exit& exit, const std::optional<WindDown>& winding);
 
 Diagnosis diagnose(const Settings& settings, const TrialRecord& trial, const Exited& exited,

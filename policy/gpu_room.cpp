@@ -34,8 +34,13 @@ bool GpuRoom::update(const GpuStatus& status) {
   return true;
 }
 
-void GpuRoom::hold(TrialId trial, std::uint32_t attempt, const GpuLease& lease) {
-  leased_[trial] = {{trial, attempt}, lease.bytes, lease.alone};
+void GpuRoom::forget_status() {
+  status_ = {};
+  add_up();
+}
+
+void GpuRoom::hold(const AttemptKey& key, const GpuLease& lease) {
+  leased_[key.trial] = {key, lease.bytes, lease.alone};
   add_up();
 }
 

@@ -39,7 +39,9 @@ class GpuRoom {
  public:
   /// False if it is no newer than the last.
   bool update(const GpuStatus& status);
-  void hold(TrialId trial, std::uint32_t attempt, const GpuLease& lease);
+  /// Its node's next incarnation numbers its statuses afresh.
+  void forget_status();
+  void hold(const AttemptKey& key, const GpuLease& lease);
   void release(TrialId trial);
 
   /// The lease that the trial would need here, if it could ever have one while strangers keep what they hold.

@@ -3,16 +3,13 @@
 namespace perdure {
 namespace {
 
-std::uint64_t count_gpus(const LeaseTable& table) {
-  std::uint64_t gpus = 0;
-  for (const auto& [name, node] : table.nodes()) gpus += node.gpus.size();
-  return gpus;
-}
+/// Trials that can go nowhere for now must not keep others from being created.
+constexpr std::uint64_t most_set_aside = 64;
 
 /// How many trials wait, for placement to fill gaps with. More pack better, but were suggested on older
 /// results.
-std::uint64_t lookahead(const LeaseTable& table) {
-  return std::clamp<std::uint64_t>(2 * count_gpus(table), 2, 16);
+std::uint64_t lookahead(const ClusterExtent& extent) {
+  return std::clamp<std::uint64_t>(2 * extent.gpus, 2, 16);
 }
 
 std::string describe_use(const GpuRoom& gpu) {
@@ -45,8 +42,8 @@ LeaseQueue::Round LeaseQueue::serve(LeaseTable& table, Time now) {
   for (auto next = waiting_.begin();
        next != waiting_.end() && table.has_cpus_for(next->second.want.resources);) {
     auto& waiting = (next++)->second;
-    if (!waiting.demand)
-      waiting.demand = estimator_.demand_for(waiting.want, table.host_share(waiting.want.resources));
+    const auto extent = table.extent(waiting.want.resources);
+    if (!waiting.demand) waiting.demand = estimator_.demand_for(waiting.want, extent.least_share);
     if (auto ranks = table.find_room(*waiting.demand, reserved, since_)) {
       table.hold(
           round.grants.emplace_back(HeldLease{waiting.want.trial, std::move(*ranks), waiting.want.attempt}));
@@ -59,48 +56,76 @@ LeaseQueue::Round LeaseQueue::serve(LeaseTable& table, Time now) {
     const auto nearest = table.find_nearest(*waiting.demand, reserved);
     waiting.hopeless = !nearest && reserved.gpus.empty();
     if (!nearest) continue;
-    if (waiting.overtaken >= 2 * lookahead(table)) reserved.add(*nearest);
+    if (waiting.overtaken >= 2 * lookahead(extent)) reserved.add(*nearest);
     if (!round.wishes.empty() || !table.has_host_room(*nearest)) continue;
-    for (const auto& gpu : nearest->gpus) round.wishes[gpu.uuid].bytes = gpu.bytes;
+    for (const auto& rank : *nearest) {
+      for (const auto& gpu : rank.gpus) round.wishes[gpu.uuid].bytes = gpu.bytes;
+    }
   }
   for (auto& [uuid, wish] : round.wishes) wish.since = since_;
   return round;
 }
 
-Capacity LeaseQueue::capacity(const LeaseTable& table, const Resources& each, std::uint64_t most) const {
-  if (each.gpus == 0 || most == 0) return {.trials = most, .queued = !waiting_.empty()};
-  // Those that have proved too large for what is there now must not keep smaller trials from being created.
-  constexpr std::uint64_t most_set_aside = 64;
-  std::uint64_t set_aside = 0;
-  std::uint64_t orphans = 0;
-  for (const auto& [trial, waiting] : waiting_) {
-    if (!waiting.hopeless || waiting.want.need.gpu_floor == 0) continue;
-    ++set_aside;
-    const auto largest = table.largest_gpu(each);
-    orphans += floor_of(waiting.want.need, largest) > largest.usable ? 1 : 0;
+void LeaseQueue::unpin_homeless(const LeaseTable& table, Duration patience, Time now) {
+  homeless_ = 0;
+  for (auto& [trial, waiting] : waiting_) {
+    if (waiting.want.homes.empty()) continue;
+    const auto share = table.extent(waiting.want.resources).least_share;
+    if (table.find_nearest(estimator_.demand_for(waiting.want, share), {})) {
+      waiting.homeless_since.reset();
+      continue;
+    }
+    if (!waiting.homeless_since) waiting.homeless_since = now;
+    if (now - *waiting.homeless_since < patience) {
+      ++homeless_;
+      continue;
+    }
+    waiting.want.homes.clear();
+    waiting.demand.reset();
+    waiting.homeless_since.reset();
   }
-  return {.trials = std::min(most, table.held() + lookahead(table)) + std::min(set_aside, most_set_aside),
-          .orphans = orphans,
-          .queued = !waiting_.empty()};
+}
+
+Capacity LeaseQueue::capacity(const LeaseTable& table, const Resources& each) const {
+  const auto& extent = table.extent(each);
+  Capacity capacity{.trials = extent.trials, .queued = !waiting_.empty()};
+  if (extent.trials == 0) return capacity;
+  auto set_aside = homeless_;
+  if (each.gpus > 0) {
+    capacity.trials = std::min(extent.trials, table.held() + lookahead(extent));
+    for (const auto& [trial, waiting] : waiting_) {
+      if (!waiting.hopeless || waiting.want.need.gpu_floor == 0) continue;
+      ++set_aside;
+      capacity.orphans += floor_of(waiting.want.need, extent.gpu) > extent.gpu.usable ? 1 : 0;
+    }
+  }
+  capacity.trials += std::min(set_aside, most_set_aside);
+  return capacity;
 }
 
 std::optional<std::string> LeaseQueue::find_blockage(const LeaseTable& table) const {
-  if (table.held() > 0 || waiting_.empty() || waiting_.begin()->second.want.resources.gpus == 0)
-    return std::nullopt;
+  if (table.held() > 0 || waiting_.empty()) return std::nullopt;
+  const auto& want = waiting_.begin()->second.want;
+  if (waiting_.begin()->second.homeless_since) {
+    return fmt::format(
+        "trial {} waits for the node that has its {{trial_dir}}, for up to cluster.pinned_timeout",
+        want.trial);
+  }
+  if (want.resources.gpus == 0) return std::nullopt;
   constexpr std::size_t most_listed = 8;
   std::vector<std::string> uses;
   for (const auto& [name, node] : table.nodes()) {
-    for (const auto& [uuid, gpu] : node.gpus) {
+    if (!node.offered) continue;
+    for (const auto& info : node.offered->gpus) {
+      const auto& gpu = node.gpus.at(info.uuid);
       // These pass by themselves in a moment.
-      if (!node.offered || !gpu.is_known() || gpu.status().returning > 0 || !gpu.status().claims.empty())
-        return std::nullopt;
+      if (!gpu.is_known() || gpu.status().returning > 0 || !gpu.status().claims.empty()) return std::nullopt;
       if (uses.size() < most_listed) uses.push_back(describe_use(gpu));
     }
   }
   if (uses.empty()) return std::nullopt;
   std::ranges::sort(uses);
-  const auto& want = waiting_.begin()->second.want;
-  const auto floor = floor_of(want.need, table.largest_gpu(want.resources));
+  const auto floor = floor_of(want.need, table.extent(want.resources).gpu);
   const auto least = std::max(floor, want.resources.gpu_memory.bytes);
   return fmt::format("trial {} waits for {}: {}", want.trial,
                      least > 0 ? bytes_text(least) + " of GPU memory" : "room on a GPU",

@@ -26,10 +26,13 @@ class LeaseQueue {
   /// Enters the grants in the table.
   Round serve(LeaseTable& table, Time now);
 
-  /// How many trials the experiment should keep alive, if the nodes can hold `most`.
-  [[nodiscard]] Capacity capacity(const LeaseTable& table, const Resources& each, std::uint64_t most) const;
+  /// A trial whose homes have not been able to hold it for that long may then go anywhere.
+  void unpin_homeless(const LeaseTable& table, Duration patience, Time now);
 
-  /// If nothing runs and the devices are held by others: what the first trial waits for.
+  /// How many trials the experiment should keep alive.
+  [[nodiscard]] Capacity capacity(const LeaseTable& table, const Resources& each) const;
+
+  /// If nothing runs, and the devices are held by others or a node is away: what the first trial waits for.
   [[nodiscard]] std::optional<std::string> find_blockage(const LeaseTable& table) const;
 
  private:
@@ -38,11 +41,13 @@ class LeaseQueue {
     std::optional<Demand> demand{};  // Nothing when there is more to go by.
     std::uint64_t overtaken = 0;
     bool hopeless = false;  // Until a stranger leaves.
+    std::optional<Time> homeless_since{};
   };
 
   std::map<TrialId, Waiting> waiting_;
   DemandEstimator estimator_;
-  Time since_;  // The last grant, or the start of the wait.
+  std::uint64_t homeless_ = 0;  // As last counted.
+  Time since_;                  // The last grant, or the start of the wait.
 };
 
 }  // namespace perdure

@@ -30,6 +30,30 @@ std::string describe_gpu_shortfall(const Resources& wanted, const std::vector<Gp
                      bytes_text(wanted.gpu_memory.bytes), list_gpus(gpus));
 }
 
+std::optional<std::string> find_gang_shortfall(const Resources& wanted, const NodeInfo& node,
+                                               std::uint64_t suitable_gpus) {
+  const std::uint64_t ranks = wanted.num_workers;
+  const auto lacks = [&](std::string_view each, std::string_view there_is, std::string_view remedy) {
+    return fmt::format(
+        "each trial has {} ranks with {} each, but there {}. Lower resources.num_workers{}, or bring more "
+        "machines "
+        "with --listen.",
+        ranks, each, there_is, remedy);
+  };
+  if (ranks * wanted.gpus > suitable_gpus) {
+    return lacks(fmt::format("{} GPU{} of its own", wanted.gpus, wanted.gpus == 1 ? "" : "s"),
+                 fmt::format("{} only {}", suitable_gpus == 1 ? "is" : "are", suitable_gpus), "");
+  }
+  if (ranks * wanted.milli_cpus > node.milli_cpus) {
+    return lacks(fmt::format("{:g} CPU", wanted.milli_cpus / 1000.0),
+                 fmt::format("is only {:g} CPU", node.milli_cpus / 1000.0),
+                 " or resources.cpus, raise --cpus");
+  }
+  if (wanted.memory > node.memory / ranks)
+    return lacks(bytes_text(*wanted.memory), "is only " + bytes_text(node.memory), " or resources.memory");
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> gpu_memory_limit(const GpuMemory& wanted, std::uint64_t capacity) {
@@ -57,8 +81,9 @@ std::optional<std::string> find_unmet_request(const Resources& wanted, const Nod
   }
   const auto suitable =
       std::ranges::count_if(node.gpus, [&](const GpuInfo& gpu) { return suits(gpu, wanted); });
-  if (suitable >= wanted.gpus) return std::nullopt;
-  return describe_gpu_shortfall(wanted, node.gpus);
+  if (suitable < wanted.gpus) return describe_gpu_shortfall(wanted, node.gpus);
+  if (wanted.num_workers == 1) return std::nullopt;
+  return find_gang_shortfall(wanted, node, static_cast<std::uint64_t>(suitable));
 }
 
 }  // namespace perdure

@@ -17,8 +17,8 @@ std::optional<std::uint64_t> gpu_memory_limit(const GpuMemory& wanted, std::uint
 /// Whether a trial could have the device as one of its own.
 bool suits(const GpuInfo& gpu, const Resources& wanted);
 
-/// If no trial could ever get its memory or its GPUs on the node: what is asked, what exists, and what to
-/// change.
+/// If no trial could ever get its memory, its GPUs or room for all its ranks on the node: what is asked, what
+/// exists, and what to change.
 std::optional<std::string> find_unmet_request(const Resources& wanted, const NodeInfo& node);
 
 }  // namespace perdure

@@ -89,8 +89,9 @@ std::vector<Event> open_session(const RunState& state, const Definition& definit
   for (const auto& entry : state.trials) {
     const auto& trial = entry.record;
     // A trial reopened in a run that is over would only be stopped, and its error hidden.
-    const bool reopened = !over && (is_chosen(resume, trial) || failed_at_startup(state.run, trial) ||
-                                    (is_freed(settings, trial) && can_train_on(settings, entry)));
+    const bool may_reopen = !over && trial.state != TrialState::running;
+    const bool reopened = may_reopen && (is_chosen(resume, trial) || failed_at_startup(state.run, trial) ||
+                                         (is_freed(settings, trial) && can_train_on(settings, entry)));
     const bool from_scratch =
         reopened && is_chosen(resume, trial) && resume.errored == Resume::Errored::restart;
     if (reopened) add(TrialReopened{trial.id, from_scratch});

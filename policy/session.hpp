@@ -16,10 +16,10 @@ inline bool is_embedded(const Definition& definition) {
 bool lacks_a_checkpoint_to_train_on(const Settings& settings, const TrialEntry& entry);
 
 /// Ends the attempts that a dead runtime left open, as of the last thing it journalled. Applying these shows
-/// a dead run as a resume will find it.
+/// a dead run as a resume will find it, unless agents come back with some of them.
 std::vector<Event> close_open_attempts(const RunState& state);
 
-/// The events that begin a session. Expects no attempt to be open.
+/// The events that begin a session. Expects no attempt to be open but those that it adopts.
 std::vector<Event> open_session(const RunState& state, const Definition& definition, const Resume& resume,
                                 Time now);
 

@@ -148,7 +148,8 @@ Reported decide_report(const Circumstances& at, const Scheduler& scheduler, std:
           .pause = pause,
           .best = best,
           .gain = gain,
-          .others_wait = at.others_wait};
+          .others_wait = at.others_wait,
+          .of_gang = attempt.ranks.size() > 1};
 }
 
 Logged decide_log(const Circumstances& at, std::uint64_t sequence, const Log& log,
@@ -169,7 +170,8 @@ Logged decide_log(const Circumstances& at, std::uint64_t sequence, const Log& lo
           .can_save = can_save,
           .stop = stop,
           .verdict = repeated_dismissal(at.trial).value_or(verdict),
-          .memory = memory};
+          .memory = memory,
+          .of_gang = attempt.ranks.size() > 1};
 }
 
 CheckpointCommitted decide_commit(const Circumstances& at, std::uint64_t sequence,

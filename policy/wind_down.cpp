@@ -5,9 +5,6 @@
 namespace perdure {
 namespace {
 
-/// Between SIGTERM and SIGKILL, for a program that has no checkpoint to give.
-constexpr Duration signal_grace = std::chrono::seconds(3);
-
 std::optional<Stop> stop_for(EndReason reason, std::uint64_t step) {
   if (reason == EndReason::target) return Stop{StopReason::target, step, "the run reached its target"};
   if (reason == EndReason::time_budget)
@@ -19,7 +16,7 @@ std::optional<Stop> stop_for(EndReason reason, std::uint64_t step) {
 
 Duration running_time(const TrialRecord& trial, Time now) {
   if (trial.state != TrialState::running) return trial.running_time;
-  return trial.running_time + (now - trial.attempts.back().started_at);
+  return trial.running_time + (now - trial.attempts.back().started_at - trial.attempts.back().idle);
 }
 
 Duration running_time(const RunRecord& run, Time now) {
@@ -28,13 +25,16 @@ Duration running_time(const RunRecord& run, Time now) {
 
 std::optional<WindDown> wind_down(const Settings& settings, const std::optional<Ending>& ending,
                                   const TrialRecord& trial, Time now) {
+  const auto recall = trial.state == TrialState::running ? trial.attempts.back().leave_by : std::nullopt;
+  const auto latest = std::min(recall.value_or(Time::max()), ending ? ending->deadline : Time::max());
   const auto limit = settings.stop.trial_time;
   if (limit && running_time(trial, now) >= *limit) {
     const auto deadline = now - (running_time(trial, now) - *limit) + settings.failure.shutdown_grace;
     return WindDown{Stop{StopReason::trial_time, trial.step, "its trial_time ran out"},
-                    ending ? std::min(deadline, ending->deadline) : deadline};
+                    std::min(deadline, latest)};
   }
-  if (ending) return WindDown{stop_for(ending->reason, trial.step), ending->deadline};
+  if (ending) return WindDown{stop_for(ending->reason, trial.step), latest};
+  if (recall) return WindDown{std::nullopt, latest};
   return std::nullopt;
 }
 

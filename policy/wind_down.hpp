@@ -3,8 +3,12 @@
 #include <optional>
 #include <perdure/run_state.hpp>
 
-// When a trial has to make way because time is up or the run is ending, and how long it is waited for.
+// When a trial has to make way because time is up, the run is ending or its node is draining, and how long it
+// is waited for.
 namespace perdure {
+
+/// Between SIGTERM and SIGKILL, for a program that has no checkpoint to give.
+inline constexpr Duration signal_grace = std::chrono::seconds(3);
 
 struct WindDown {
   std::optional<Stop> stop;  // Nothing if the trial is only interrupted.

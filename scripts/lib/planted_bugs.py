@@ -26,8 +26,8 @@ BUGS = {
     ),
     "skip-the-stale-attempt-check": Bug(
         "actors/trial.cpp",
-        "return running() && other == key();",
-        "return running() && other.trial == id_;",
+        "return running() && key.attempt == attempt().number &&",
+        "return running() &&",
     ),
     "skip-a-sync": Bug(
         "storage/journal.cpp",

@@ -63,7 +63,7 @@ BOOST_AUTO_TEST_CASE(leases_survive_a_node_that_is_heard_from_late) {
   leases.hold({0, {{"a", 500}}});
   BOOST_TEST(!find_room());
   leases.add_node({"a", 1000});
-  BOOST_TEST(leases.capacity(third.resources) == 3U);
+  BOOST_TEST(leases.extent(third.resources).trials == 3U);
   leases.hold({1, find_room().value()});
   BOOST_TEST(!find_room());
   BOOST_CHECK_THROW(leases.hold({1}), std::logic_error);
@@ -153,7 +153,7 @@ BOOST_AUTO_TEST_CASE(a_trial_that_waits_for_a_stranger_holds_up_nobody) {
   BOOST_TEST(cards.queue.find_blockage(cards.table).value() ==
              "trial 0 waits for 20.0 GiB of GPU memory: GPU 0 has 12.0 GiB of 24.0 GiB free");
   BOOST_TEST(cards.wishes.empty());
-  BOOST_TEST(cards.queue.capacity(cards.table, cards.resources, 1).trials == 2U);
+  BOOST_TEST(cards.queue.capacity(cards.table, cards.resources).trials == 3U);
   for (TrialId trial = 1; trial < 20; ++trial) {
     BOOST_TEST(cards.want(trial, 10));
     cards.finish(trial);
