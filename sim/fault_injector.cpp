@@ -69,8 +69,9 @@ void FaultInjector::on_commit(std::span<const Event> events, const RunState& sta
       for (const auto& [trial, checkpoints] : state.trials)
         history_.highest_step.try_emplace(trial.id, trial.judged_step);
       session_started_ = true;
-      for (const auto& node : inner_.nodes)
-        gpus_ += state.definition.settings.resources.gpus > 0 ? node.devices.inventory().gpus.size() : 0;
+      if (state.definition.settings.resources.gpus == 0) continue;
+      for (const auto& node : inner_.nodes) gpus_ += node.devices.inventory().gpus.size();
+      gpus_ = std::max<std::uint64_t>(gpus_, 1);  // They may all be on agents.
     } else if (const auto* report = std::get_if<Reported>(&event.body)) {
       for (const auto& rule : rules_for_report(*report)) {
         // With no checkpoint due, only the journal is sure to meet it.
@@ -85,6 +86,9 @@ void FaultInjector::on_commit(std::span<const Event> events, const RunState& sta
 }
 
 void FaultInjector::inject(Fault fault, std::optional<TrialId> trial, std::optional<Role> actor) {
+  const bool may_be_remote = is_of_a_node(fault) || fault == Fault::trial_crash || fault == Fault::trial_hang;
+  if (may_be_remote && effects_.strike_agent && effects_.strike_agent(fault, trial)) return;
+  if (is_of_a_node(fault)) return;
   if (is_of_a_gpu(fault)) {
     const auto victim = find_victim(trial);
     return effects_.strike_gpu(fault, victim ? std::optional(victim->first) : std::nullopt);
@@ -130,7 +134,7 @@ void FaultInjector::crash_actor(std::optional<TrialId> trial, std::optional<Role
   const auto role =
       actor ? *actor
             : static_cast<Role>(draw(static_cast<std::uint64_t>(gpus > 0 ? Role::gpu : Role::trial)));
-  std::uint64_t index = role == Role::worker ? draw(inner_.nodes.size() - 1) : 0;
+  std::uint64_t index = role == Role::worker && !inner_.nodes.empty() ? draw(inner_.nodes.size() - 1) : 0;
   if (role == Role::gpu && gpus > 0) index = draw(gpus - 1);
   if (role == Role::trial) {
     const auto victim = find_victim(trial);

@@ -24,6 +24,9 @@ struct FaultEffects {
   std::function<void(Fault, const std::optional<AttemptKey>&)> struck;
   /// Strikes a GPU of that attempt, or any. Only a simulation has it.
   std::function<void(Fault, const std::optional<AttemptKey>&)> strike_gpu{};
+  /// Offered each fault of a node, `trial_crash` and `trial_hang`; true if it has passed that on to an agent.
+  /// Only a simulation has it.
+  std::function<bool(Fault, std::optional<TrialId>)> strike_agent{};
 };
 
 /// What keeps a plan from repeating itself in a later session of the same run.
@@ -34,6 +37,10 @@ struct FaultHistory {
 
 constexpr bool is_of_a_gpu(Fault fault) {
   return fault >= Fault::gpu_late_release && fault <= Fault::gpu_lost;
+}
+
+constexpr bool is_of_a_node(Fault fault) {
+  return fault >= Fault::node_crash && fault <= Fault::node_drain;
 }
 
 /// Throws InputError if a rule could never strike, or names something that its fault has no use for.

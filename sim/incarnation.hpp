@@ -1,7 +1,8 @@
 #pragma once
 
-#include <deque>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "sim/fault_injector.hpp"
 #include "sim/virtual_executor.hpp"
@@ -21,14 +22,13 @@ struct Incarnation {
 
   void die() {
     time.stop();
-    for (auto& node : devices) node.withdraw();
+    for (const auto& node : nodes) node->devices.withdraw();
   }
 
   VirtualTime time;
   VirtualExecutor executor;
   VirtualLink link;
-  std::deque<VirtualDevices> devices;
-  std::deque<VirtualLauncher> launchers;
+  std::vector<std::unique_ptr<VirtualNode>> nodes;  // The head's own.
   std::optional<FaultInjector> injector;
 };
 

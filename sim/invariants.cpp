@@ -7,7 +7,6 @@
 #include "messages/codec.hpp"
 #include "messages/overloaded.hpp"
 #include "policy/retention.hpp"
-#include "sim/faulty_seams.hpp"
 #include "storage/journal.hpp"
 
 namespace perdure::sim {
@@ -26,7 +25,10 @@ bool same_trial(const TrialEntry& a, const TrialEntry& b) {
 
 }  // namespace
 
-void Invariants::session_begins(const Session& session, NodeInfo each_node) {
+void Invariants::session_begins(const Session& session, NodeInfo each_node, std::size_t own_nodes) {
+  own_nodes_ = own_nodes;
+  resources_changed_ =
+      state_.run.events > 0 && session.definition.settings.resources != state_.definition.settings.resources;
   each_node_ = std::move(each_node);
   audit_.begin_session(session, state_);
 }
@@ -40,13 +42,14 @@ void Invariants::session_ended(const SessionEnd& end) {
   }
   check_sync_is_not_overdue();
   journal_disturbed();
-  for (auto& [key, attempt] : attempts_) attempt.alive = attempt.failed_by_itself = false;
-  milli_cpus_in_use_.clear();
-  processes_ = 0;
+  for (std::size_t node = 0; node < own_nodes_; ++node) node_died(node);
+  for (auto& [key, attempt] : attempts_)
+    attempt.failed_by_itself = attempt.failed_by_itself && attempt.node >= own_nodes_;
 }
 
 bool Invariants::power_lost() {
   const auto written = state_.run.events;
+  power_lost_at_ = simulation_.now();
   state_ = replay();
   synced_ = state_.run.events;
   published_ = std::min(published_, synced_);
@@ -96,14 +99,18 @@ void Invariants::check_event(const Event& event) {
             const auto& id = commit.checkpoint.id;
             check_request({id.trial, id.attempt}, commit.sequence, Json());
             const auto* stored = checkpoints_.find(id);
-            require(stored != nullptr && stored->committed && stored->saved.step == commit.checkpoint.step,
-                    "checkpoint {} is journalled, but is not on disk as described", RunLayout::name(id));
+            const auto is_of_its_step = [&](const auto& part) {
+              return part.second.step == commit.checkpoint.step;
+            };
+            require(
+                stored != nullptr && stored->committed &&
+                    std::ranges::all_of(stored->ranks, is_of_its_step) &&
+                    stored->ranks.size() == state_.trials.at(id.trial).record.attempts.back().ranks.size(),
+                "checkpoint {} is journalled, but is not on disk as described", RunLayout::name(id));
           },
           [&](const CheckpointDropped& drop) { dropped_at_[drop.checkpoint] = event.number; },
-          [&](const ActorRestarted& restart) {
-            require(restart.reason == "it was killed" || restart.reason.starts_with(injected_prefix),
-                    "the {} actor crashed by itself: {}", restart.actor, restart.reason);
-          },
+          [&](const ActorRestarted& restart) { actor_restarted(restart.actor, restart.reason); },
+          [&](const NodeChanged& changed) { check_node_change(changed.node, event.time); },
           [](const auto&) {}},
       event.body);
 }
@@ -171,7 +178,8 @@ void Invariants::check_sync_is_not_overdue() {
 }
 
 void Invariants::check_same(const RunState& other, std::string_view what) {
-  require(other.run == state_.run && other.gpus == state_.gpus && other.definition == state_.definition &&
+  require(other.run == state_.run && other.gpus == state_.gpus && other.nodes == state_.nodes &&
+              other.definition == state_.definition &&
               std::ranges::equal(other.trials, state_.trials, same_trial),
           "after event {}, the journal's log disagrees with {}", state_.run.events, what);
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "actors/context.hpp"
+#include "policy/lockstep.hpp"
 #include "sim/decision_audit.hpp"
 #include "sim/virtual_checkpoints.hpp"
 #include "sim/virtual_devices.hpp"
@@ -31,7 +32,7 @@ class Invariants {
   [[nodiscard]] const RunState& journalled() const { return state_; }
   [[nodiscard]] const std::vector<std::string>& violations() const { return violations_; }
 
-  void session_begins(const Session& session, NodeInfo each_node);
+  void session_begins(const Session& session, NodeInfo each_node, std::size_t own_nodes);
   void session_ended(const SessionEnd& end);
   /// After the stores have lost it. Returns whether any event was lost.
   bool power_lost();
@@ -43,7 +44,15 @@ class Invariants {
   void process_started(std::size_t node, const ProcessSpec& spec, const VirtualGpus& gpus);
   void process_stepped(const AttemptKey& key, const StepResult& step);
   void process_spoke(const ProcessEvent& event);
-  void process_answered(const AttemptKey& key);
+  void process_answered(const AttemptKey& key, Instruction instruction);
+
+  void heartbeat_heard(const std::string& node, std::uint64_t incarnation);
+  void node_died(std::size_t node);
+  void actor_restarted(const std::string& actor, const std::string& reason);
+
+  /// The attempt's other processes that are alive, and their nodes.
+  [[nodiscard]] std::vector<std::pair<AttemptKey, std::size_t>> fellows_of(const AttemptKey& key) const;
+  [[nodiscard]] std::set<AttemptKey> processes_on(std::size_t node) { return use_[node].processes; }
 
   [[nodiscard]] const VirtualGpus& gpus_of(const AttemptKey& key) { return attempts_[key].gpus; }
 
@@ -53,7 +62,7 @@ class Invariants {
   void journal_disturbed() { sync_is_excused_ = true; }
 
  private:
-  /// What an attempt really did. Kept until its end is journalled.
+  /// What a rank of an attempt really did. Kept until it is dead and its end is journalled.
   struct Attempt {
     std::size_t node = 0;
     std::uint32_t milli_cpus = 0;
@@ -70,6 +79,19 @@ class Invariants {
     std::uint64_t gpu_lease = 0;
     std::uint64_t host_needed = 0;  // The most, whether it got that or not.
     std::uint64_t gpu_needed = 0;
+    bool stale = false;  // It is on a node that was given up, and its end has been journalled.
+    bool met_a_shortage = false;
+    StepPoint point{};
+    std::string rendezvous{};
+    /// The leader's: what any rank was told at each point, before and after saving there.
+    std::map<std::pair<StepPoint, bool>, Instruction> verdicts{};
+  };
+
+  /// What the live processes of a node were given.
+  struct NodeUse {
+    std::set<AttemptKey> processes;
+    std::uint64_t milli_cpus = 0;
+    std::uint64_t memory = 0;
   };
 
   template <class... Arguments>
@@ -81,6 +103,13 @@ class Invariants {
   void check_request(const AttemptKey& key, std::uint64_t sequence, const Json& metrics);
   void check_start(const AttemptStarted& started, Time time);
   void check_end(const AttemptEnded& ended);
+  /// Takes the ranks' accounts, and gives one for them all.
+  Attempt close_accounts(const AttemptEnded& ended);
+  void note_death(const AttemptKey& key);
+  [[nodiscard]] bool is_given_up(const RankLease& lease) const;
+  void check_node_change(const NodeRecord& node, Time time);
+  void check_gang_start(const ProcessSpec& spec, Attempt& attempt);
+  void check_gang_answer(const AttemptKey& key, const Attempt& attempt, Instruction instruction);
   void check_pause(const AttemptEnded& ended);
   void check_clone(TrialId trial, const Clone& clone);
   void check_given_up(const TrialStopped& stopped);
@@ -115,12 +144,18 @@ class Invariants {
 
   NodeInfo each_node_;
   std::map<AttemptKey, Attempt> attempts_;
-  std::map<std::size_t, std::uint64_t> milli_cpus_in_use_;
-  std::size_t processes_ = 0;
+  std::size_t own_nodes_ = 0;  // The head's.
+  std::map<std::size_t, NodeUse> use_;
+  std::size_t processes_ = 0;  // Alive and not stale, as are the leaders.
+  std::size_t leaders_ = 0;
+  std::map<std::pair<std::string, std::uint64_t>, Time> heard_at_;  // By node and incarnation.
+  bool resources_changed_ = false;
+  std::optional<Time> power_lost_at_;
 };
 
 inline std::string describe(const AttemptKey& key) {
-  return fmt::format("attempt {} of trial {}", key.attempt, key.trial);
+  const auto rank = key.rank == 0 ? "" : fmt::format("rank {} of ", key.rank);
+  return fmt::format("{}attempt {} of trial {}", rank, key.attempt, key.trial);
 }
 
 }  // namespace perdure::sim

@@ -9,10 +9,10 @@ namespace {
 /// Far longer than an admission can take to become a start.
 constexpr Duration long_known = std::chrono::seconds(30);
 
-/// Of a trial's several devices, the smallest counts.
+/// Of a trial's several devices, the smallest counts. Those of a gang may all have to be on one node.
 std::uint64_t largest_gpu(NodeInfo node, std::uint32_t count) {
   std::ranges::sort(node.gpus, std::greater(), &GpuInfo::capacity);
-  return node.gpus.at(count - 1).capacity;
+  return node.gpus.at(std::min<std::size_t>(count, node.gpus.size()) - 1).capacity;
 }
 
 }  // namespace
@@ -25,11 +25,8 @@ void Invariants::process_stepped(const AttemptKey& key, const StepResult& step) 
 
 void Invariants::check_leases(const ProcessSpec& spec, const Attempt& attempt) {
   const auto& wanted = state_.definition.settings.resources;
-  std::uint64_t leased = 0;
-  for (const auto& [key, other] : attempts_)
-    leased += other.alive && other.node == attempt.node ? other.host_lease : 0;
-  require(leased <= each_node_.memory, "{} was given memory that another process still has",
-          describe(spec.key));
+  require(use_[attempt.node].memory <= each_node_.memory,
+          "{} was given memory that another process still has", describe(spec.key));
   require(spec.memory == wanted.memory.value_or(spec.memory), "{} was not given resources.memory",
           describe(spec.key));
   require(attempt.gpus.size() == wanted.gpus, "{} was given {} GPUs", describe(spec.key),
@@ -92,10 +89,11 @@ void Invariants::check_shortage(const AttemptEnded& ended, const Attempt& attemp
     const auto needed = attempt.gpu_needed + gibibyte;
     above_limit = (kind == GpuMemoryKind::bytes || kind == GpuMemoryKind::share) &&
                   (needed > attempt.gpu_lease || unknowable);
-    too_large = needed > scaled(largest_gpu(each_node_, wanted.gpus), 0.87) || unknowable;
+    too_large =
+        needed > scaled(largest_gpu(each_node_, wanted.gpus * wanted.num_workers), 0.87) || unknowable;
   } else if (ended.outcome == Outcome::host_oom) {
     above_limit = wanted.memory && attempt.host_needed > *wanted.memory;
-    too_large = attempt.host_needed > each_node_.memory / 4 * 3;
+    too_large = attempt.host_needed > each_node_.memory / wanted.num_workers / 4 * 3;
   }
   const bool resumed = record.source || record.from_step > 0;
   const bool saved = record.saved_at > record.started_at;

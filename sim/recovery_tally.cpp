@@ -1,6 +1,8 @@
 #include "sim/recovery_tally.hpp"
 
 #include "messages/overloaded.hpp"
+#include "policy/attempt.hpp"
+#include "policy/gang_faults.hpp"
 #include "policy/offer.hpp"
 #include "sim/algorithm_scenario.hpp"
 
@@ -63,7 +65,19 @@ RecoveryTally::RecoveryTally() {
                            "fell_back_from_a_damaged_clone",
                            "ended_for_want_of_checkpoints",
                            "trained_on_past_an_old_limit",
-                           "result_came_during_a_fit"}) {
+                           "result_came_during_a_fit",
+                           "moved_off_a_lost_node",
+                           "moved_off_a_draining_node",
+                           "agent_was_started_again",
+                           "node_returned_with_stale_attempts",
+                           "adopted_attempt_finished",
+                           "adopted_attempt_was_ahead_of_the_journal",
+                           "pinned_trial_stayed",
+                           "pinned_trial_started_over",
+                           "gang_spanned_nodes",
+                           "gang_restarted_for_a_follower",
+                           "gang_hung",
+                           "gang_lost_the_heads_rank"}) {
     counts_[path];
   }
   for (const auto& pair : allowed_pair_names()) counts_["rebuilt_" + pair];
@@ -71,6 +85,7 @@ RecoveryTally::RecoveryTally() {
 
 void RecoveryTally::saw(const Event& event, const RunState& before) {
   saw_decision(event, before);
+  saw_cluster(event, before);
   const auto record_of = [&](TrialId id) -> const TrialRecord& { return before.trials.at(id).record; };
   std::visit(Overloaded{[&](const SessionStarted&) {
                           if (before.run.events > 0 && !before.run.ended)
@@ -140,6 +155,31 @@ void RecoveryTally::saw_decision(const Event& event, const RunState& before) {
              event.body);
 }
 
+void RecoveryTally::saw_cluster(const Event& event, const RunState& before) {
+  if (const auto* changed = std::get_if<NodeChanged>(&event.body)) {
+    if (changed->node.detail.ends_with("started again")) count("agent_was_started_again");
+  } else if (const auto* started = std::get_if<AttemptStarted>(&event.body)) {
+    if (started->ranks.empty()) return;
+    if (started->ranks.front().node != started->ranks.back().node) count("gang_spanned_nodes");
+    const auto& trial = before.trials.at(started->trial).record;
+    const auto homes = homes_of(before.definition.settings, trial);
+    if (!homes.empty() && !homes.front().empty() && trial.step > 0)
+      count(started->from_step > 0 ? "pinned_trial_stayed" : "pinned_trial_started_over");
+  } else if (const auto* ended = std::get_if<AttemptEnded>(&event.body)) {
+    const auto& attempt = before.trials.at(ended->trial).record.attempts.back();
+    const bool interrupted = ended->outcome == Outcome::interrupted;
+    if (ended->outcome == Outcome::node_lost) count("moved_off_a_lost_node");
+    if (interrupted && attempt.leave_by) count("moved_off_a_draining_node");
+    if (attempt.adopted && has_succeeded(ended->state)) count("adopted_attempt_finished");
+    if (ended->detail == lost_with_the_power().detail) count("adopted_attempt_was_ahead_of_the_journal");
+    if (attempt.ranks.size() < 2) return;
+    if (ended->charged && !ended->detail.starts_with("rank 0")) count("gang_restarted_for_a_follower");
+    if (ended->outcome == Outcome::hung) count("gang_hung");
+    if (attempt.adopted && interrupted && std::ranges::count(attempt.ranks, 0U, &RankLease::incarnation) > 0)
+      count("gang_lost_the_heads_rank");
+  }
+}
+
 void RecoveryTally::saw_report(const Reported& report, const TrialRecord& trial) {
   if (report.step > trial.judged_step) return;
   if (report.verdict.leave == Leave::pause) count("recorded_pause_repeated");
@@ -191,6 +231,11 @@ void RecoveryTally::saw_gpu(const GpuCondition& gpu, const RunState& state) {
 
 void RecoveryTally::saw(const ToHead& message, const RunState& before) {
   const auto* request = std::get_if<Request>(&message.body);
+  if (message.incarnation != 0 && request != nullptr) {
+    const auto node = before.nodes.find(message.node);
+    if (node != before.nodes.end() && node->second.state == NodeState::lost)
+      count("node_returned_with_stale_attempts");
+  }
   const auto* attempt =
       request != nullptr ? find_attempt(before, request->key.trial, request->key.attempt) : nullptr;
   if (attempt == nullptr) return;

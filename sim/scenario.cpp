@@ -7,6 +7,7 @@
 
 #include "messages/scheduling.hpp"
 #include "sim/algorithm_scenario.hpp"
+#include "sim/cluster_scenario.hpp"
 #include "sim/dice.hpp"
 #include "sim/memory_scenario.hpp"
 
@@ -156,6 +157,7 @@ Scenario draw_scenario(std::uint64_t seed) {
     settings.num_samples -= settings.num_samples / 3;
     add_memory_and_gpus(scenario, seed);
   }
+  if (seed % 5 >= 3) add_agents_and_gangs(scenario, seed);
   return scenario;
 }
 

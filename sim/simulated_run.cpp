@@ -3,17 +3,36 @@
 #include "messages/codec.hpp"
 #include "messages/schema_json.hpp"
 #include "policy/offer.hpp"
+#include "policy/placement.hpp"
+#include "policy/verdict.hpp"
 #include "sim/engine.hpp"
 #include "sim/incarnation.hpp"
 #include "sim/invariants.hpp"
 #include "sim/recovery_tally.hpp"
 #include "sim/trace.hpp"
+#include "sim/virtual_agents.hpp"
 
 namespace perdure {
 namespace {
 
 /// Long enough for a message to outlive the attempt that it is about.
 constexpr Duration simulated_link_delay = std::chrono::seconds(20);
+
+SimulatedCluster checked(SimulatedCluster cluster) {
+  const bool cpus_in_range = cluster.cpus_per_node > 0 && cluster.cpus_per_node <= 1e6;
+  if (cluster.nodes == 0 || !cpus_in_range) {
+    throw InputError("a simulated cluster needs a node, and between 0 and a million CPUs on each.");
+  }
+  if (cluster.agents > cluster.nodes)
+    throw InputError("a simulated cluster's agents are some of its nodes. Raise `nodes`, or lower `agents`.");
+  const auto is_sound = [](const SimulatedGpu& gpu) { return gpu.memory > 2 * gpu.context; };
+  if (!std::ranges::all_of(cluster.gpus, is_sound) ||
+      cluster.gpu_look_interval < std::chrono::milliseconds(1)) {
+    throw InputError(
+        "a simulated GPU needs memory for two contexts, and a gpu_look_interval of a millisecond or more.");
+  }
+  return cluster;
+}
 
 }  // namespace
 
@@ -28,7 +47,8 @@ class SimulatedRun::Machine {
         plan_(std::move(plan)),
         number_(simulation.engine_->runs++),
         random_(simulation.seed(), number_, "machine"),
-        gpus_(find_or_make_gpus()) {
+        gpus_(find_or_make_gpus()),
+        agents_(rig_for_agents(), cluster_, RandomStream(simulation.seed(), number_, "agents")) {
     journal.on_write = [this](bool synced) { invariants.journal_written(synced); };
     checkpoints.on_removal = [this](const CheckpointId& id, const auto& stored, bool set_aside) {
       invariants.checkpoint_removed(id, stored, set_aside);
@@ -50,16 +70,14 @@ class SimulatedRun::Machine {
     const auto& journalled = invariants.journalled();
     auto session = run_.prepare_session(resume, journalled.run.events > 0 ? &journalled.definition : nullptr);
     const auto& settings = session.definition.settings;
-    for (const auto& rule : plan_.rules) sim::check_fault_rule(rule, settings);
-    if (settings.resources.milli_cpus > milli_cpus()) {
-      throw InputError(
-          "resources.cpus is more than a node of the simulated cluster has. Raise cpus_per_node.");
-    }
-    if (const auto problem = find_unmet_request(settings.resources, devices_of(0).inventory()))
-      throw InputError("on the simulated cluster, " + *problem);
-    invariants.session_begins(session, devices_of(0).inventory());
+    for (const auto& rule : plan_.rules) check_rule(rule, settings);
+    check_room(settings.resources);
+    invariants.session_begins(session, devices_of(0).inventory(), own_nodes());
     for (const auto& node : gpus_) std::ranges::for_each(node, &sim::VirtualGpu::mend);
+    settings_ = settings;
     current_ = boot();
+    agents_.connect(current_->injector->world().link, settings);
+    session.accepts_agents = cluster_.agents > 0;
     watch(session);
     ++simulation_.engine_->live_trees;
     run_.spawn_session(simulation_.system(), current_->injector->world(), std::move(session));
@@ -68,11 +86,22 @@ class SimulatedRun::Machine {
   void inject(Fault fault, std::optional<TrialId> trial) {
     // A copy, since the fault may end this incarnation.
     if (const auto alive = current_) {
+      // The injector knows of no trial on an agent.
+      if (!trial && fault == Fault::actor_crash && cluster_.agents > 0) trial = draw_running_trial();
       alive->injector->inject(fault, trial);
+    } else if (sim::is_of_a_node(fault)) {
+      strike_agent(fault, trial);
     } else if (fault == Fault::power_loss) {
       note(fault, {});
       lose_power();
     }
+  }
+
+  void check_rule(const FaultRule& rule, const Settings& settings) const {
+    if (sim::is_of_a_node(rule.what) && cluster_.agents == 0)
+      throw InputError(
+          fmt::format("{} would find no agent to strike. Set the cluster's `agents`.", name_of(rule.what)));
+    sim::check_fault_rule(rule, settings);
   }
 
   void stop_faults() {
@@ -92,6 +121,22 @@ class SimulatedRun::Machine {
     return static_cast<std::uint32_t>(std::lround(cluster_.cpus_per_node * 1000));
   }
 
+  [[nodiscard]] std::size_t own_nodes() const { return cluster_.nodes - cluster_.agents; }
+
+  void check_room(const Resources& wanted) const {
+    if (wanted.milli_cpus > milli_cpus())
+      throw InputError(
+          "resources.cpus is more than a node of the simulated cluster has. Raise cpus_per_node.");
+    auto one_rank = wanted;
+    one_rank.num_workers = 1;
+    if (const auto problem = find_unmet_request(one_rank, devices_of(0).inventory()))
+      throw InputError("on the simulated cluster, " + *problem);
+    LeaseTable table;
+    for (std::size_t node = 0; node < cluster_.nodes; ++node) table.add_node(devices_of(node).inventory());
+    if (table.extent(wanted).trials == 0)
+      throw InputError("the simulated cluster has no room for all the ranks of a trial. Give it more nodes.");
+  }
+
   std::vector<sim::VirtualGpus> find_or_make_gpus() {
     std::vector<sim::VirtualGpus> own;
     auto& nodes = cluster_.name.empty() ? own : simulation_.engine_->named_clusters[cluster_.name];
@@ -108,41 +153,123 @@ class SimulatedRun::Machine {
   }
 
   [[nodiscard]] sim::VirtualDevices devices_of(std::size_t node) const {
-    return sim::VirtualDevices({fmt::format("node-{}", node), milli_cpus(), cluster_.memory_per_node},
+    const auto name = sim::node_name(node);
+    return sim::VirtualDevices({.name = name,
+                                .milli_cpus = milli_cpus(),
+                                .memory = cluster_.memory_per_node,
+                                .own_disk = node >= own_nodes() && cluster_.transfer_time,
+                                .address = name},
                                gpus_.at(node), number_);
   }
 
   void strike_gpu(Fault fault, const std::optional<AttemptKey>& key) {
-    const auto& node = gpus_.at(random_.up_to(gpus_.size() - 1));
-    const auto& choice = key ? invariants.gpus_of(*key) : node;
+    const auto node = random_.up_to(gpus_.size() - 1);
+    const auto& choice = key ? invariants.gpus_of(*key) : gpus_.at(node);
     if (choice.empty()) return;
     note(fault, {});
     choice.at(random_.up_to(choice.size() - 1))->strike(fault);
+    if (fault == Fault::gpu_lost && !key && agents_.has(node)) agents_.reboot_later(node);
+  }
+
+  std::optional<TrialId> draw_running_trial() {
+    const auto keys = invariants.processes_on(random_.up_to(cluster_.nodes - 1));
+    if (keys.empty()) return std::nullopt;
+    return std::next(keys.begin(), static_cast<std::ptrdiff_t>(random_.up_to(keys.size() - 1)))->trial;
+  }
+
+  bool strike_agent(Fault fault, std::optional<TrialId> trial) {
+    if (cluster_.agents == 0) return false;
+    const auto& trials = invariants.journalled().trials;
+    auto node = sim::is_of_a_node(fault) ? own_nodes() + random_.up_to(cluster_.agents - 1)
+                                         : random_.up_to(cluster_.nodes - 1);
+    if (trial && *trial < trials.size() && trials[*trial].record.state == TrialState::running) {
+      const auto& ranks = trials[*trial].record.attempts.back().ranks;
+      node = sim::node_number(ranks.at(random_.up_to(ranks.size() - 1)).node);
+    }
+    if (agents_.has(node)) agents_.strike(node, fault, trial);
+    return agents_.has(node);
+  }
+
+  void crash_actor(Role role, std::uint64_t index) {
+    const auto node = cluster_.agents > 0 && belongs_to_node(role) ? random_.up_to(cluster_.nodes - 1) : 0;
+    if (belongs_to_node(role) && agents_.has(node)) return agents_.crash_actor(node, role);
+    run_.crash_actor(role, index);
+  }
+
+  /// In half of all gangs, one rank's death shows in the others' collectives.
+  void break_connections_to(const AttemptKey& dead) {
+    if (dead.trial % 2 == 1) return;
+    for (const auto& [key, node] : invariants.fellows_of(dead)) {
+      auto* hardware = agents_.has(node) ? agents_.hardware(node)
+                       : current_        ? current_->nodes.at(node).get()
+                                         : nullptr;
+      if (hardware != nullptr) hardware->launcher.break_connection(key);
+    }
+  }
+
+  void node_died(std::size_t node) {
+    const auto dead = invariants.processes_on(node);
+    invariants.node_died(node);
+    for (const auto& key : dead) break_connections_to(key);
+  }
+
+  sim::VirtualAgents::Rig rig_for_agents() {
+    const auto equip_agent = [this](std::size_t node, sim::VirtualTime& time, sim::Ferry ferry) {
+      std::ranges::for_each(gpus_.at(node), &sim::VirtualGpu::mend);
+      const auto is_awaited = [this](const CheckpointId& id) {
+        return awaited_checkpoint(invariants.journalled().trials.at(id.trial).record) == id;
+      };
+      return equip(node, time, {is_awaited, std::move(ferry)});
+    };
+    return {simulation_,
+            simulation_.engine_->live_trees,
+            journal,
+            checkpoints,
+            equip_agent,
+            [this](std::size_t node) { node_died(node); },
+            [this](Fault fault, const auto& key) { note(fault, key); },
+            [this](const auto& actor, const auto& failure) { invariants.actor_restarted(actor, failure); }};
+  }
+
+  std::unique_ptr<sim::VirtualNode> equip(std::size_t node, sim::VirtualTime& time,
+                                          const sim::DiskAccess& disk) {
+    // Half of all trials, to cover both ways of being terminated.
+    const auto program_for = [this, step = run_.experiment().trial](const ProcessSpec& spec) {
+      return sim::Program{.step = step,
+                          .ignores_sigterm = spec.seed % 2 == 0,
+                          .mute = spec.key.rank > 0 && !settings_.parse.empty()};
+    };
+    const auto spoke = [this](const ProcessEvent& event) {
+      invariants.process_spoke(event);
+      if (const auto* exit = std::get_if<Exit>(&event.body); exit != nullptr && exit->code != 0)
+        break_connections_to(event.key);
+    };
+    return std::make_unique<sim::VirtualNode>(devices_of(node), [&](sim::VirtualDevices& devices) {
+      sim::VirtualLauncher::Tap processes{
+          [this, node, &devices](const auto& spec) {
+            invariants.process_started(node, spec, devices.gpus_of(spec.key));
+          },
+          spoke, [this](const auto& key, auto instruction) { invariants.process_answered(key, instruction); },
+          [this](const auto& key, const auto& step) { invariants.process_stepped(key, step); }};
+      return sim::VirtualLauncher(time, cluster_, checkpoints, devices, program_for, std::move(processes),
+                                  disk);
+    });
   }
 
   std::shared_ptr<sim::Incarnation> boot() {
     const auto tap = [this](const auto& message, std::string_view bytes) {
       trace.add(simulation_.now(), bytes, [&] { return "link " + dump(schema_json(message)); });
       tally.saw(message, invariants.journalled());
+      if constexpr (requires { message.node; }) {
+        if (std::holds_alternative<Heartbeat>(message.body))
+          invariants.heartbeat_heard(message.node, message.incarnation);
+      }
     };
     auto fresh = std::make_shared<sim::Incarnation>(simulation_, RandomStream(random_.next(), 0, "time"),
                                                     cluster_, sim::VirtualLink::Tap{tap, tap});
-    // Half of all trials, to cover both ways of being terminated.
-    const auto program_for = [step = run_.experiment().trial](const ProcessSpec& spec) {
-      return sim::Program{.step = step, .ignores_sigterm = spec.seed % 2 == 0};
-    };
     World world{fresh->time, fresh->executor, journal, checkpoints, fresh->link, {}};
-    for (std::size_t node = 0; node < cluster_.nodes; ++node) {
-      auto& devices = fresh->devices.emplace_back(devices_of(node));
-      sim::VirtualLauncher::Tap processes{
-          [this, node, &devices](const auto& spec) {
-            invariants.process_started(node, spec, devices.gpus_of(spec.key));
-          },
-          [this](const auto& event) { invariants.process_spoke(event); },
-          [this](const auto& key) { invariants.process_answered(key); },
-          [this](const auto& key, const auto& step) { invariants.process_stepped(key, step); }};
-      auto& launcher = fresh->launchers.emplace_back(fresh->time, cluster_, checkpoints, devices, program_for,
-                                                     std::move(processes));
+    for (std::size_t node = 0; node < own_nodes(); ++node) {
+      auto& [devices, launcher] = *fresh->nodes.emplace_back(equip(node, fresh->time, {}));
       world.nodes.push_back({launcher, devices, RunLayout("/run"), "/", cluster_.gpu_look_interval});
     }
     fresh->injector.emplace(plan_, world, effects_in(fresh->time), history_).max_link_delay =
@@ -157,7 +284,7 @@ class SimulatedRun::Machine {
       };
     };
     return {
-        .crash_actor = while_alive([this](Role role, std::uint64_t index) { run_.crash_actor(role, index); }),
+        .crash_actor = while_alive([this](Role role, std::uint64_t index) { crash_actor(role, index); }),
         .interrupt = while_alive([this] { run_.interrupt(); }),
         .kill_runtime = while_alive([this](bool power) { kill_runtime(power); }),
         .damage_checkpoint = while_alive([this](const CheckpointId& id) { checkpoints.damage(id); }),
@@ -165,7 +292,9 @@ class SimulatedRun::Machine {
                          std::function<void()> action) { time.after(delay, std::move(action)); },
         .struck =
             while_alive([this](Fault fault, const std::optional<AttemptKey>& key) { note(fault, key); }),
-        .strike_gpu = while_alive([this](Fault fault, const auto& key) { strike_gpu(fault, key); })};
+        .strike_gpu = while_alive([this](Fault fault, const auto& key) { strike_gpu(fault, key); }),
+        .strike_agent = [this, &time](Fault fault,
+                                      auto trial) { return !time.stopped() && strike_agent(fault, trial); }};
   }
 
   void watch(Session& session) {
@@ -206,9 +335,14 @@ class SimulatedRun::Machine {
   void shut_down(const SessionEnd& end) {
     history_ = current_->injector->history();
     std::exchange(current_, nullptr)->die();
+    agents_.disconnect();
     trace.add(simulation_.now(),
               fmt::format("end {}", end.problem.empty() ? name_of(end.reason.value()) : end.problem));
+    if (!end.problem.empty()) {
+      for (std::size_t node = 0; node < own_nodes(); ++node) node_died(node);
+    }
     invariants.session_ended(end);
+    if (end.reason && is_final(*end.reason)) agents_.dismiss();
   }
 
   void lose_power() {
@@ -226,26 +360,18 @@ class SimulatedRun::Machine {
   std::uint64_t number_;  // Among the simulation's runs.
   RandomStream random_;
   std::vector<sim::VirtualGpus> gpus_;  // By node.
+  Settings settings_;                   // Of the latest session.
   std::shared_ptr<sim::Incarnation> current_;
+  sim::VirtualAgents agents_;
 };
 
 SimulatedRun::SimulatedRun(Simulation& simulation, Experiment experiment, SimulatedCluster cluster,
                            FaultPlan faults)
     : RunHandle(std::move(experiment)),
-      machine_(std::make_unique<Machine>(*this, simulation, cluster, std::move(faults))) {
+      machine_(std::make_unique<Machine>(*this, simulation, checked(std::move(cluster)), std::move(faults))) {
   rewind_to({});
   if (!this->experiment().trial)
     throw InputError("a simulated run starts no programs. Give Experiment::trial a step function.");
-  const bool cpus_in_range = cluster.cpus_per_node > 0 && cluster.cpus_per_node <= 1e6;
-  if (cluster.nodes == 0 || !cpus_in_range) {
-    throw InputError("a simulated cluster needs a node, and between 0 and a million CPUs on each.");
-  }
-  const auto is_sound = [](const SimulatedGpu& gpu) { return gpu.memory > 2 * gpu.context; };
-  if (!std::ranges::all_of(cluster.gpus, is_sound) ||
-      cluster.gpu_look_interval < std::chrono::milliseconds(1)) {
-    throw InputError(
-        "a simulated GPU needs memory for two contexts, and a gpu_look_interval of a millisecond or more.");
-  }
 }
 
 SimulatedRun::~SimulatedRun() = default;
@@ -259,7 +385,8 @@ void SimulatedRun::before_crash(Role role) {
 }
 
 void SimulatedRun::inject(Fault fault, std::optional<TrialId> trial) {
-  if (fault == Fault::trial_hang) sim::check_fault_rule({.what = fault, .step = 1}, experiment().settings);
+  if (fault == Fault::trial_hang || sim::is_of_a_node(fault))
+    machine_->check_rule({.what = fault, .step = 1}, experiment().settings);
   machine_->inject(fault, trial);
 }
 

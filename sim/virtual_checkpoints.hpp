@@ -21,15 +21,25 @@ struct SavedTrial {
 class VirtualCheckpoints final : public CheckpointStore {
  public:
   struct Stored {
-    SavedTrial saved;
+    std::map<std::uint32_t, SavedTrial> ranks;
+    bool synced = false;  // An agent's, even while it is only staged.
     bool committed = false;
     bool damaged = false;
+
+    /// A rank that has no part of its own gets the first.
+    [[nodiscard]] const SavedTrial& saved(std::uint32_t rank = 0) const {
+      return ranks.contains(rank) ? ranks.at(rank) : ranks.begin()->second;
+    }
   };
 
   /// Told before a checkpoint is removed or set aside.
   std::function<void(const CheckpointId&, const Stored&, bool set_aside)> on_removal;
 
-  void stage(const CheckpointId& id, SavedTrial saved) { stored_[id] = {std::move(saved)}; }
+  void stage(const CheckpointId& id, SavedTrial saved, std::uint32_t rank = 0, bool synced = false) {
+    auto& stored = stored_[id];
+    stored.ranks[rank] = std::move(saved);
+    stored.synced = stored.synced || synced;
+  }
   void damage(const CheckpointId& id) { stored_.at(id).damaged = true; }
 
   [[nodiscard]] const Stored* find(const CheckpointId& id) const {
@@ -38,7 +48,7 @@ class VirtualCheckpoints final : public CheckpointStore {
   }
 
   void lose_power() {
-    std::erase_if(stored_, [](const auto& item) { return !item.second.committed; });
+    std::erase_if(stored_, [](const auto& item) { return !item.second.committed && !item.second.synced; });
   }
 
   CheckpointContent commit(const CheckpointId& id) override {
@@ -69,7 +79,7 @@ class VirtualCheckpoints final : public CheckpointStore {
 
  private:
   static CheckpointContent content_of(const CheckpointId& id, const Stored& stored) {
-    return {.files = 1, .bytes = dump(stored.saved.state).size(), .digest = RunLayout::name(id)};
+    return {.files = 1, .bytes = dump(stored.saved().state).size(), .digest = RunLayout::name(id)};
   }
 
   void erase(const CheckpointId& id, bool set_aside) {

@@ -15,13 +15,15 @@ Exit killed_by(int signal) {
 
 VirtualLauncher::VirtualLauncher(VirtualTime& time, SimulatedCluster cluster, VirtualCheckpoints& checkpoints,
                                  VirtualDevices& devices,
-                                 std::function<Program(const ProcessSpec&)> program_for, Tap tap)
+                                 std::function<Program(const ProcessSpec&)> program_for, Tap tap,
+                                 DiskAccess disk)
     : time_(time),
       cluster_(std::move(cluster)),
       checkpoints_(checkpoints),
       devices_(devices),
       program_for_(std::move(program_for)),
-      tap_(std::move(tap)) {}
+      tap_(std::move(tap)),
+      disk_(std::move(disk)) {}
 
 void VirtualLauncher::start(ProcessSpec spec, Listener listener) {
   if (time_.stopped()) return;
@@ -30,21 +32,42 @@ void VirtualLauncher::start(ProcessSpec spec, Listener listener) {
   const auto key = spec.key;
   auto program = program_for_(spec);
   auto& process = processes_[key] = {std::move(spec), std::move(listener), std::move(program)};
-  time_.after_about(cluster_.start_time, later(process, [this](Process& started) { begin(started); }));
+  time_.after_about(cluster_.start_time, later(process, [this](Process& started) {
+                      if (!disk_.ferry || started.spec.checkpoint.empty()) return begin(started);
+                      say(started, {.body = Transfer{true}});
+                      disk_.ferry(later(started, [this](Process& supplied) {
+                        say(supplied, {.body = Transfer{false}});
+                        begin(supplied);
+                      }));
+                    }));
 }
 
 void VirtualLauncher::reply(const AttemptKey& key, ProcessReply reply) {
   auto* process = find_live(key);
   if (process == nullptr || !std::exchange(process->waiting, false)) return;
-  tap_.answered(key);
+  tap_.answered(key, reply.instruction);
   devices_.allow(key, reply.gpu_allowance);
   if (reply.instruction == Instruction::stop) return exit(*process, {});
   if (reply.instruction == Instruction::proceed) return compute(*process);
-  time_.after_about(cluster_.save_time, later(*process, [this, reply](Process& saver) {
-                      if (const auto id = RunLayout::checkpoint_at(reply.directory))
-                        checkpoints_.stage(*id, saver.progress);
-                      say(saver, {.body = Saved{}});
+  const auto id = RunLayout::checkpoint_at(reply.directory).value_or(CheckpointId{});
+  time_.after_about(cluster_.save_time, later(*process, [this, id](Process& saver) {
+                      if (!disk_.ferry) return save(saver, id);
+                      say(saver, {.body = Transfer{true}});
+                      disk_.ferry(later(saver, [this, id](Process& delivered) { save(delivered, id); }));
                     }));
+}
+
+void VirtualLauncher::save(Process& process, const CheckpointId& id) {
+  const bool is_agent = disk_.is_awaited != nullptr;
+  if (!is_agent || disk_.is_awaited(id))
+    checkpoints_.stage(id, process.progress, process.spec.key.rank, is_agent);
+  say(process, {.body = Saved{}});
+}
+
+void VirtualLauncher::break_connection(const AttemptKey& key) {
+  auto* process = find_live(key);
+  if (process == nullptr || !process->computing) return;
+  exit(*process, {.code = 1, .detail = std::string(broken_connection_text), .secondary = true});
 }
 
 void VirtualLauncher::terminate(const AttemptKey& key, Duration grace) {
@@ -74,11 +97,11 @@ void VirtualLauncher::begin(Process& process) {
     const auto* stored = checkpoints_.find(*source);
     if (stored == nullptr)
       return exit(process, {.kind = ExitKind::not_started, .detail = "its checkpoint is gone"});
-    process.progress = stored->saved;
+    process.progress = stored->saved(process.spec.key.rank);
   }
   // A clone counts its own steps, whatever the checkpoint's.
   process.progress.step = process.spec.step;
-  if (process.spec.parse.empty()) say(process, {.body = Ready{}});
+  if (process.spec.parse.empty() && !process.program.mute) say(process, {.body = Ready{}});
   compute(process);
 }
 
@@ -87,8 +110,9 @@ void VirtualLauncher::compute(Process& process) {
   const auto& spec = process.spec;
   StepResult result;
   try {
-    result = process.program.step({spec.key.trial, spec.key.attempt, spec.seed, spec.params,
-                                   process.progress.step + 1, process.progress.state, spec.step});
+    result =
+        process.program.step({spec.key.trial, spec.key.attempt, spec.seed, spec.params,
+                              process.progress.step + 1, process.progress.state, spec.step, spec.key.rank});
     if (!result.metrics.is_object()) throw InputError("metrics must be a map, such as {{\"loss\", 0.5}}");
   } catch (const std::exception& error) {
     return exit(process, {.code = 1, .detail = error.what()});
@@ -103,7 +127,11 @@ void VirtualLauncher::compute(Process& process) {
     ++process.progress.step;
     process.progress.complete = result.last;
   }
-  auto speak = later(process, [this, event](Process& speaker) { say(speaker, event); });
+  auto speak = later(process, [this, event](Process& speaker) {
+    if (speaker.program.mute) return compute(speaker);
+    say(speaker, event);
+  });
+  process.computing = true;
   if (!devices_.compute(spec.key, result, speak)) time_.after(result.duration, std::move(speak));
 }
 
@@ -126,7 +154,9 @@ bool VirtualLauncher::take_memory(Process& process, const StepResult& step) {
 
 void VirtualLauncher::say(Process& process, ProcessEvent event) const {
   event.key = process.spec.key;
-  process.waiting = !std::holds_alternative<Ready>(event.body);
+  process.computing = false;
+  process.waiting =
+      !std::holds_alternative<Ready>(event.body) && !std::holds_alternative<Transfer>(event.body);
   tap_.spoke(event);
   if (std::holds_alternative<Exit>(event.body)) {
     event.usage = devices_.leave(event.key);

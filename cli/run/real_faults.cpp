@@ -51,6 +51,11 @@ void check_real_fault(const FaultRule& rule, const Settings& settings) {
   if (sim::is_of_a_gpu(rule.what))
     throw InputError(fmt::format("{} cannot be done to a real GPU. Give this plan to `perdure simulate`.",
                                  name_of(rule.what)));
+  if (sim::is_of_a_node(rule.what)) {
+    throw InputError(fmt::format(
+        "{} cannot be done to a real node. Signal its agent, or give this plan to `perdure simulate`.",
+        name_of(rule.what)));
+  }
   sim::check_fault_rule(rule, settings);
 }
 

@@ -46,7 +46,7 @@ std::uint64_t trials_on_node(std::uint32_t cards, double cpus, const Resources& 
     node.gpus.push_back({.uuid = std::to_string(index), .capacity = whole_bytes(model.card_memory)});
   LeaseTable table;
   table.add_node(node);
-  return table.capacity(trial);
+  return table.extent(trial).trials;
 }
 
 /// A look at every card each second, as in a real run, would be nearly all of a long forecast's work. Starts,
