@@ -59,7 +59,8 @@ Definition drilled(Definition definition) {
 
 /// The one trial gets its CPUs however few the machine has.
 LocalMachine machine_for_drill(const DrillOptions& options, const Settings& settings) {
-  return offered_machine(settings.resources.milli_cpus / 1000.0, options.hardware, settings);
+  return offered_machine(settings.resources.milli_cpus / 1000.0 * settings.resources.num_workers,
+                         options.hardware, settings);
 }
 
 /// A setting may lead to a nested key with `/`, where readings have `.`.

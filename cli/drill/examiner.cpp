@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <csignal>
+
 #include "cli/views/phrases.hpp"
 #include "messages/json.hpp"
 
@@ -52,9 +54,15 @@ void Examiner::on_commit(std::span<const Event> events, const RunState& state) {
 
 void Examiner::start(ProcessSpec spec, Listener listener) {
   const std::scoped_lock lock(mutex_);
-  // A retry may get under way before the interruption does. It is no part of the course.
-  if (!trace_.failure && !trace_.cut_short) {
+  if (spec.key.rank > 0) {
+    listener = [this, worker = std::move(listener)](ProcessEvent event) {
+      excuse_if_killed(event);
+      worker(std::move(event));
+    };
+  } else if (!trace_.failure && !trace_.cut_short) {
+    // A retry may get under way before the interruption does, and is then no part of the course.
     prints_ = !spec.parse.empty();
+    ranks_ = spec.world_size;
     killed_ = false;
     if (!prints_) reports_ = spec.step;
     trace_.attempts.push_back({.from_step = spec.step, .number = spec.key.attempt});
@@ -87,6 +95,13 @@ void Examiner::record(const ProcessEvent& event) {
   controls_.console->print({fmt::format("  step {}: {}", step, pairs_text(report->metrics, longest_line))});
 }
 
+/// A rank may notice that another has gone before its own kill arrives.
+void Examiner::excuse_if_killed(ProcessEvent& event) {
+  const std::scoped_lock lock(mutex_);
+  if (auto* exit = std::get_if<Exit>(&event.body); exit != nullptr && killed_)
+    *exit = {.kind = ExitKind::signalled, .code = SIGKILL, .terminated = true};
+}
+
 bool Examiner::has_seen_enough() const {
   constexpr auto patience = std::chrono::seconds(10);
   return reports_ >= last_report_ || (reports_ >= enough_reports_ &&
@@ -95,12 +110,14 @@ bool Examiner::has_seen_enough() const {
 
 void Examiner::reply(const AttemptKey& key, ProcessReply reply) {
   const std::scoped_lock lock(mutex_);
-  if (!killed_ && !trace_.attempts.back().readings.empty()) {
+  if (key.rank == 0 && !killed_ && !trace_.attempts.back().readings.empty()) {
     if (!kills_.empty() && reports_ >= kills_.front()) {
       kills_.pop_front();
       killed_ = true;
       controls_.console->print({"  killed"});
       launcher_->terminate(key, prints_ ? kill_but_hear_out : Duration::zero());
+      for (std::uint32_t rank = 1; rank < ranks_; ++rank)
+        launcher_->terminate({key.trial, key.attempt, rank}, Duration::zero());
     } else if (has_seen_enough()) {
       trace_.cut_short = true;
       // The reply never comes, so the program waits where it is until the session ends it.

@@ -19,7 +19,7 @@ struct Course {
   std::optional<std::size_t> enough_reports{};
 };
 
-/// Runs a session's one trial through a course, and records what it does.
+/// Runs a session's one trial through a course, and records what it does: of a gang, what rank 0 does.
 ///
 /// It takes the launcher's place, since a program that waits for a reply can be killed at an exact point.
 class Examiner final : public Interposer, private Launcher {
@@ -39,6 +39,7 @@ class Examiner final : public Interposer, private Launcher {
   void terminate(const AttemptKey& key, Duration grace) override { launcher_->terminate(key, grace); }
 
   void record(const ProcessEvent& event);
+  void excuse_if_killed(ProcessEvent& event);
   [[nodiscard]] bool has_seen_enough() const;
 
   std::size_t last_report_;
@@ -50,6 +51,7 @@ class Examiner final : public Interposer, private Launcher {
   std::mutex mutex_;
   Trace trace_;
   bool prints_ = false;
+  std::uint32_t ranks_ = 1;
   bool killed_ = false;      // The current attempt.
   std::size_t reports_ = 0;  // Less those that a resume from a known checkpoint undid.
   std::optional<std::chrono::steady_clock::time_point> first_report_at_;

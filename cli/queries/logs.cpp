@@ -77,8 +77,8 @@ TrialRecord chosen_trial(const StoredRun& run, const LogsOptions& options) {
   std::size_t ranks = run.state().definition.settings.resources.num_workers;
   for (const auto& attempt : trial.attempts) ranks = std::max(ranks, attempt.ranks.size());
   if (options.rank >= ranks) {
-    throw InputError(fmt::format("trial {} has no rank {}; it has {}, and they count from 0", trial.id, options.rank,
-                                 counted(ranks, "rank")));
+    throw InputError(fmt::format("trial {} has no rank {}; it has {}, and they count from 0", trial.id,
+                                 options.rank, counted(ranks, "rank")));
   }
   return trial;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 #include <ranges>
 #include <span>
@@ -24,9 +25,12 @@ constexpr std::size_t most_listed_trials = 8;
 Lines lines_of(std::string_view text) {
   Lines lines;
   while (!text.empty()) {
-    const auto line = text.substr(0, text.find_first_of("\r\n"));
-    if (line.find_first_not_of(" \t") != std::string_view::npos) lines.push_back(line);
+    auto line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(std::min(text.size(), line.size() + 1));
+    // PyTorch puts this before each line of a rank's traceback.
+    if (const auto end = line.find("]: "); line.starts_with("[rank") && end != std::string_view::npos)
+      line.remove_prefix(end + 3);
+    if (line.find_first_not_of(" \t") != std::string_view::npos) lines.push_back(line);
   }
   return lines;
 }
@@ -80,9 +84,7 @@ const AttemptRecord* telling_attempt(const TrialRecord& trial) {
   return charged != trial.attempts.rend() ? &*charged : nullptr;
 }
 
-}  // namespace
-
-std::string one_line_cause(Outcome outcome, std::string_view detail) {
+std::string cause_in(Outcome outcome, std::string_view detail) {
   const auto lines = lines_of(detail);
   if (lines.empty()) return std::string(name_of(outcome));
   const bool program_said_why = outcome == Outcome::error || outcome == Outcome::disk_full;
@@ -93,6 +95,31 @@ std::string one_line_cause(Outcome outcome, std::string_view detail) {
   auto cause = plain_line(lines.front(), ran_out_of_memory(outcome) ? longest_detail_line : longest_cause);
   if (lines.size() == 1 || !program_said_why) return cause;
   return fmt::format("{} ... {}", cause, plain_line(lines.back(), longest_cause));
+}
+
+}  // namespace
+
+RankedDetail split_rank(std::string_view detail) {
+  constexpr std::string_view opening = "rank ";
+  const auto line = detail.substr(0, detail.find('\n'));
+  const auto end = line.find(": ");
+  if (!line.starts_with(opening) || end == std::string_view::npos) return {.rest = detail};
+  const auto words = line.substr(opening.size());
+  std::uint32_t rank = 0;
+  const auto [after, error] = std::from_chars(words.data(), words.data() + words.size(), rank);
+  if (error != std::errc() || !std::string_view(after, words.end()).starts_with(" on "))
+    return {.rest = detail};
+  return {rank, detail.substr(0, end + 2), detail.substr(end + 2)};
+}
+
+std::uint32_t failing_rank(const AttemptRecord& attempt) {
+  const auto rank = split_rank(attempt.detail).rank;
+  return rank < attempt.ranks.size() ? rank : 0;
+}
+
+std::string one_line_cause(Outcome outcome, std::string_view detail) {
+  const auto [rank, prefix, rest] = split_rank(detail);
+  return plain_line(prefix, longest_cause) + cause_in(outcome, rest);
 }
 
 std::string detail_excerpt(std::string_view detail) {
@@ -114,12 +141,18 @@ std::vector<FailureGroup> group_failures(const RunState& state) {
     const auto* attempt = telling_attempt(trial);
     if (attempt == nullptr) continue;
     const auto outcome = attempt->outcome.value_or(Outcome::error);
-    auto cause = one_line_cause(outcome, attempt->detail);
+    const auto [rank, prefix, rest] = split_rank(attempt->detail);
+    const auto cause = cause_in(outcome, rest);
     // The number of a signal is the cause itself.
     const auto [position, is_new] = positions.try_emplace(
         {outcome, outcome == Outcome::crashed ? cause : without_numbers(cause)}, groups.size());
-    if (is_new) groups.push_back({.cause = std::move(cause), .trials = {}, .example = attempt});
-    groups[position->second].trials.push_back(trial.id);
+    if (is_new)
+      groups.push_back({.cause = one_line_cause(outcome, attempt->detail), .trials = {}, .example = attempt});
+    auto& group = groups[position->second];
+    group.trials.push_back(trial.id);
+    // A rank and node are named only if they are the same for all.
+    if (const auto first = split_rank(group.example->detail); first.prefix != prefix)
+      group.cause = cause_in(outcome, first.rest);
   }
   std::ranges::stable_sort(groups, std::greater{},
                            [](const FailureGroup& group) { return group.trials.size(); });

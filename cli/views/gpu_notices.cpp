@@ -30,21 +30,23 @@ std::vector<std::string> gpu_news(const GpuCondition& before, const GpuCondition
 
 }  // namespace
 
-std::vector<std::string> GpuNotices::on_change(const GpuCondition& gpu, Time now) {
+std::vector<std::string> GpuNotices::on_change(const GpuCondition& gpu, bool with_node, Time now) {
   std::vector<std::string> lines;
-  auto before = std::ranges::find(known_, gpu.uuid, &GpuCondition::uuid);
+  auto before = std::ranges::find_if(
+      known_, [&](const GpuCondition& each) { return each.uuid == gpu.uuid && each.node == gpu.node; });
   const bool first_sight = before == known_.end();
   if (first_sight) {
     before = known_.insert(known_.end(), {.node = gpu.node, .uuid = gpu.uuid, .index = gpu.index});
-    lines.push_back(fmt::format("{}: {}, {}", gpu_label(gpu.uuid, known_), printable(gpu.name),
-                                bytes_text(gpu.capacity)));
+    if (sightings_.admits(now))
+      lines.push_back(fmt::format("{}: {}, {}", gpu_label(gpu, with_node), printable(gpu.name),
+                                  bytes_text(gpu.capacity)));
   }
   const auto news = gpu_news(*before, gpu);
   // A change that is skipped is not remembered either, so the next line starts from what the user last read.
   if (!first_sight && gpu.health != GpuHealth::quarantined && !news.empty() && !changes_.admits(now))
     return {};
   *before = gpu;
-  for (const auto& item : news) lines.push_back(fmt::format("{} {}", gpu_label(gpu.uuid, known_), item));
+  for (const auto& item : news) lines.push_back(fmt::format("{} {}", gpu_label(gpu, with_node), item));
   return lines;
 }
 

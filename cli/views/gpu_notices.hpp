@@ -15,7 +15,7 @@ class GpuNotices {
  public:
   [[nodiscard]] const std::vector<GpuCondition>& known() const { return known_; }
 
-  std::vector<std::string> on_change(const GpuCondition& gpu, Time now);
+  std::vector<std::string> on_change(const GpuCondition& gpu, bool with_node, Time now);
 
   /// A warning, at most once for each trial, if this attempt resumed and then peaked above a fresh start.
   std::vector<std::string> check_resume(const TrialRecord& trial, std::uint32_t attempt, Time now);
@@ -23,6 +23,8 @@ class GpuNotices {
  private:
   std::vector<GpuCondition> known_;
   std::unordered_set<TrialId> warned_;
+  /// A cluster may have thousands.
+  Throttle sightings_{64, std::chrono::seconds(10)};
   Throttle changes_{30, std::chrono::seconds(10)};
   /// The cause is in the program, so every trial tends to show it.
   Throttle resumes_{3, std::chrono::minutes(10)};

@@ -9,22 +9,32 @@
 
 namespace perdure {
 
-std::string gpu_label(const std::string& uuid, const std::vector<GpuCondition>& known) {
-  const auto gpu = std::ranges::find(known, uuid, &GpuCondition::uuid);
-  if (gpu == known.end()) return printable(uuid);
-  const bool one_node =
-      std::ranges::all_of(known, [&](const auto& other) { return other.node == gpu->node; });
-  return fmt::format("GPU {}{}", gpu->index, one_node ? "" : " of " + printable(gpu->node));
+bool spans_nodes(const RunState& state) {
+  const auto is_elsewhere = [&](const GpuCondition& gpu) { return gpu.node != state.gpus.front().node; };
+  return !state.nodes.empty() || std::ranges::any_of(state.gpus, is_elsewhere);
+}
+
+std::string gpu_label(const GpuCondition& gpu, bool with_node) {
+  return fmt::format("GPU {}{}", gpu.index, with_node ? " of " + printable(gpu.node) : "");
 }
 
 std::string leases_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& known) {
+  constexpr std::size_t most_leases = 8;
+  const bool with_nodes =
+      std::ranges::any_of(ranks, [&](const RankLease& rank) { return rank.node != ranks.front().node; });
   std::vector<std::string> parts;
+  std::size_t count = 0;
   for (const auto& rank : ranks) {
     for (const auto& lease : rank.gpus) {
-      parts.push_back(fmt::format("{} ({}{})", gpu_label(lease.uuid, known), bytes_text(lease.bytes),
-                                  lease.alone ? ", alone" : ""));
+      if (++count > most_leases) continue;
+      const auto gpu = std::ranges::find_if(
+          known, [&](const GpuCondition& each) { return each.uuid == lease.uuid && each.node == rank.node; });
+      parts.push_back(fmt::format("{} ({}{})",
+                                  gpu == known.end() ? printable(lease.uuid) : gpu_label(*gpu, with_nodes),
+                                  bytes_text(lease.bytes), lease.alone ? ", alone" : ""));
     }
   }
+  if (count > most_leases) parts.push_back(fmt::format("and {} more", count - most_leases));
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
@@ -42,13 +52,18 @@ std::vector<std::string> gpu_troubles(const GpuCondition& gpu) {
   return troubles;
 }
 
-std::string gpus_paragraph(const std::vector<GpuCondition>& known, bool running) {
+std::string gpus_paragraph(const RunState& state, bool running) {
+  constexpr std::size_t most_troubles = 32;
+  const bool with_nodes = spans_nodes(state);
   std::string text;
-  for (const auto& gpu : known) {
+  std::size_t count = 0;
+  for (const auto& gpu : state.gpus) {
     for (const auto& trouble : gpu_troubles(gpu)) {
-      text += fmt::format("  {} ({}) {}\n", gpu_label(gpu.uuid, known), printable(gpu.name), trouble);
+      if (++count > most_troubles) continue;
+      text += fmt::format("  {} ({}) {}\n", gpu_label(gpu, with_nodes), printable(gpu.name), trouble);
     }
   }
+  if (count > most_troubles) text += fmt::format("  And {} more.\n", count - most_troubles);
   if (text.empty()) return text;
   return (running ? "GPUs:\n" : "GPUs, as last seen:\n") + text;
 }

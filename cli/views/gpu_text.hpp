@@ -1,22 +1,26 @@
 #pragma once
 
-#include <perdure/schema/records.hpp>
+#include <perdure/run_state.hpp>
 #include <string>
 #include <vector>
 
 // GPUs and leases as people read them. `known` holds the session's devices. All of it is safe on a terminal.
 namespace perdure {
 
-/// "GPU 0", with its node if there are several; or the UUID of a device that is not known.
-std::string gpu_label(const std::string& uuid, const std::vector<GpuCondition>& known);
+/// Whether a device's number alone could mean several.
+bool spans_nodes(const RunState& state);
 
-/// "GPU 0 (6.0 GiB), GPU 1 (6.0 GiB, alone)"; empty for an attempt with none.
+/// "GPU 0", or `with_node` "GPU 0 of n1".
+std::string gpu_label(const GpuCondition& gpu, bool with_node);
+
+/// "GPU 0 (6.0 GiB), GPU 1 (6.0 GiB, alone)", each with its node if the ranks are on several; a device that
+/// is not known goes by its UUID. Empty for an attempt with none.
 std::string leases_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& known);
 
 /// What keeps trials from using all of the device, as sentences' ends such as "is busy: ...". Often nothing.
 std::vector<std::string> gpu_troubles(const GpuCondition& gpu);
 
 /// The devices that have troubles. Empty, or ends with a newline.
-std::string gpus_paragraph(const std::vector<GpuCondition>& known, bool running);
+std::string gpus_paragraph(const RunState& state, bool running);
 
 }  // namespace perdure

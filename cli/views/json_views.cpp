@@ -3,7 +3,9 @@
 
 #include <ostream>
 #include <perdure/lineage.hpp>
+#include <span>
 
+#include "cli/views/node_text.hpp"
 #include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
 #include "messages/schema_json.hpp"
@@ -15,11 +17,33 @@ Json peak_json(const MemoryCurve& curve) {
   return curve.level.peak == 0 ? Json() : Json(curve.level.peak);
 }
 
-Json leases_json(const std::vector<RankLease>& ranks) {
+Json leases_json(std::span<const RankLease> ranks) {
   auto json = Json::array();
   for (const auto& rank : ranks) {
     for (const auto& gpu : rank.gpus)
       json.push_back({{"uuid", gpu.uuid}, {"bytes", gpu.bytes}, {"alone", gpu.alone}});
+  }
+  return json;
+}
+
+Json ranks_json(const std::vector<RankLease>& ranks) {
+  auto json = Json::array();
+  for (const auto& rank : ranks) json.push_back({{"node", rank.node}, {"gpus", leases_json({&rank, 1})}});
+  return json;
+}
+
+Json nodes_json(const RunState& state, bool running) {
+  auto json = Json::array();
+  for (const auto& [name, node] : state.nodes) {
+    json.push_back({{"name", name},
+                    {"state", node_state_name(node, running)},
+                    {"since", schema_json(node.since)},
+                    {"cpus", node.milli_cpus / 1000.0},
+                    {"memory", node.memory},
+                    {"gpus", node.gpus},
+                    {"address", node.address},
+                    {"own_disk", node.own_disk},
+                    {"detail", node.detail.empty() ? Json() : Json(node.detail)}});
   }
   return json;
 }
@@ -34,6 +58,7 @@ Json attempt_json(const AttemptRecord& attempt) {
   json["started_at"] = schema_json(attempt.started_at);
   json["ended_at"] = attempt.outcome ? schema_json(attempt.ended_at) : Json();
   json["gpus"] = leases_json(attempt.ranks);
+  json["ranks"] = ranks_json(attempt.ranks);
   json["gpu_peak"] = peak_json(attempt.gpu_memory);
   json["host_peak"] = peak_json(attempt.host_memory);
   if (attempt.params) json["params"] = *attempt.params;
@@ -98,6 +123,7 @@ void write_status_json(const RunState& state, bool live, const RunLayout& layout
   const auto waiting = reason_for_waiting(state.run, live);
   head["waiting"] = waiting.empty() ? Json() : Json(waiting);
   head["gpus"] = schema_json(state.gpus);
+  head["nodes"] = nodes_json(state, live && !state.run.ended);
   auto opening = json_text(head);
   opening.back() = ',';
   out << opening << R"("trials":[)";

@@ -10,6 +10,7 @@
 #include "cli/views/disk_forecast.hpp"
 #include "cli/views/gpu_notices.hpp"
 #include "cli/views/gpu_text.hpp"
+#include "cli/views/node_text.hpp"
 #include "cli/views/notices.hpp"
 #include "cli/views/param_changes.hpp"
 #include "cli/views/phrases.hpp"
@@ -38,6 +39,16 @@ std::string stamp(Duration elapsed) {
   return fmt::format("[{}:{:02}:{:02}]", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
+/// " on n1 with GPU 0 (6.0 GiB)", less what goes without saying.
+std::string places_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& gpus,
+                        bool with_nodes) {
+  const auto leases = leases_text(ranks, gpus);
+  if (with_nodes)
+    return fmt::format(" on {}{}{}", nodes_of_ranks_text(ranks), leases.empty() ? "" : " with ", leases);
+  const auto size = ranks.size() > 1 ? fmt::format(" as {} ranks", ranks.size()) : "";
+  return leases.empty() ? size : fmt::format("{} on {}", size, leases);
+}
+
 }  // namespace
 
 /// What is remembered from one `SessionStarted` to the next.
@@ -61,7 +72,7 @@ class ProgressLog::Session {
   void observe(const Event& event, const RunState& state) {
     now_ = std::max(now_, event.time);
     std::visit([&](const auto& body) { on(body, state); }, event.body);
-    if (skipped_ && now_ - tallied_at_ >= tally_interval) tally(state.definition.settings);
+    if (skipped_ && now_ - tallied_at_ >= tally_interval) tally(state);
   }
 
   std::vector<std::string> take_lines() { return std::exchange(lines_, {}); }
@@ -101,7 +112,7 @@ class ProgressLog::Session {
     if (start.ranks.empty() || !admits(routine_)) return;
     auto line = fmt::format("trial {} started", start.trial);
     if (start.attempt > 1) line += fmt::format(" attempt {} from step {}", start.attempt, start.from_step);
-    if (const auto leases = leases_text(start.ranks, gpus_.known()); !leases.empty()) line += " on " + leases;
+    line += places_text(start.ranks, gpus_.known(), spans_nodes(state));
     const auto params = pairs_text(params_of(state.trials[start.trial].record, start.attempt), longest_pairs);
     say(params.empty() ? line : fmt::format("{}: {}", line, params));
   }
@@ -176,8 +187,37 @@ class ProgressLog::Session {
                     shorten(printable(restart.reason), longest_pairs)));
   }
 
-  void on(const GpuChanged& change, const RunState&) {
-    for (const auto& line : gpus_.on_change(change.gpu, now_)) say(line);
+  void on(const GpuChanged& change, const RunState& state) {
+    for (const auto& line : gpus_.on_change(change.gpu, spans_nodes(state), now_)) say(line);
+  }
+
+  void on(const NodeChanged& change, const RunState&) {
+    const auto& node = change.node;
+    const auto [told, is_new] = nodes_.try_emplace(node.name, node);
+    if (admits(node.state == NodeState::lost ? trouble_ : comings_))
+      say(fmt::format("node {} {}", printable(node.name), node_news(is_new ? nullptr : &told->second, node)));
+    told->second = node;
+  }
+
+  void on(const AttemptAdopted& adoption, const RunState& state) {
+    mentioned_at_[adoption.trial] = now_;
+    if (!admits(routine_)) return;
+    const auto& attempt = state.trials[adoption.trial].record.attempts.at(adoption.attempt - 1);
+    say(fmt::format("trial {} is taken back at step {}, if it is still alive on {}", adoption.trial,
+                    attempt.step, nodes_of_ranks_text(attempt.ranks)));
+  }
+
+  void on(const AttemptRecalled& recall, const RunState&) {
+    if (!admits(routine_)) return;
+    say(fmt::format("trial {} has {} to checkpoint and leave a draining node", recall.trial,
+                    duration_text(std::max(recall.deadline - now_, Duration::zero()))));
+  }
+
+  void on(const AttemptStalled& stall, const RunState&) {
+    constexpr std::size_t longest_detail = 400;
+    if (!admits(trouble_)) return;
+    warn({fmt::format("trial {} is stalled: {}", stall.trial,
+                      shorten(printable(stall.detail), longest_detail))});
   }
 
   void on(const PlacementBlocked& blocked, const RunState&) {
@@ -228,10 +268,12 @@ class ProgressLog::Session {
   }
 
   /// Stands in for the lines that were skipped.
-  void tally(const Settings& settings) {
+  void tally(const RunState& state) {
+    const auto& settings = state.definition.settings;
     auto line = fmt::format("{}: {}", done(), counts_.text());
     if (best_score_)
       line += fmt::format("; best {} (trial {})", score_text(settings.metric, *best_score_), best_trial_);
+    if (!state.nodes.empty()) line += "; " + node_counts_text(state, /*running=*/true);
     say(line);
     skipped_ = false;
     tallied_at_ = now_;
@@ -260,6 +302,7 @@ class ProgressLog::Session {
   TrialId best_trial_ = 0;
   MissingKeyNotices missing_keys_;
   GpuNotices gpus_;
+  std::unordered_map<std::string, NodeRecord> nodes_;  // As this session last saw them.
   DiskForecast disk_;
   bool warned_of_disk_ = false;
 
@@ -268,6 +311,7 @@ class ProgressLog::Session {
   Throttle trouble_{30, 1s};
   Throttle records_{10, 2s};
   Throttle clonings_{30, 1s};
+  Throttle comings_{30, 1s};
   bool skipped_ = false;
 
   Time start_;

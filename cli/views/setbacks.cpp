@@ -8,7 +8,7 @@
 namespace perdure {
 namespace {
 
-/// Empty for an outcome that has nothing to do with memory or devices.
+/// Empty for an outcome that has nothing to do with memory, devices or nodes.
 std::string_view mishap_of(Outcome outcome) {
   switch (outcome) {
     case Outcome::gpu_oom:
@@ -19,6 +19,8 @@ std::string_view mishap_of(Outcome outcome) {
       return "found its GPU busy";
     case Outcome::gpu_fault:
       return "met a fault of its GPU";
+    case Outcome::node_lost:
+      return "lost its node";
     default:
       return {};
   }
@@ -46,14 +48,15 @@ bool is_trouble(const AttemptEnded& end) {
   if (end.charged || has_failed(end.state)) return true;
   if (end.outcome == Outcome::recycled || ran_out_of_memory(end.outcome)) return false;
   return end.setback || end.device_setback || end.outcome == Outcome::disk_full ||
-         end.outcome == Outcome::gpu_fault;
+         end.outcome == Outcome::gpu_fault || end.outcome == Outcome::node_lost;
 }
 
 std::string unfinished_text(const AttemptEnded& end, std::uint64_t step, bool run_is_ending,
                             std::string_view done) {
   // The program's own words say most about a device, unless Perdure gave up on it or found the GPU at fault.
   const bool of_device = end.outcome == Outcome::gpu_busy || end.outcome == Outcome::gpu_fault;
-  const bool own_words = of_device && !has_failed(end.state) && !end.detail.starts_with("GPU ");
+  const bool own_words =
+      of_device && !has_failed(end.state) && !split_rank(end.detail).rest.starts_with("GPU ");
   const auto cause = one_line_cause(own_words ? Outcome::error : end.outcome, end.detail);
   const auto mishap = mishap_of(end.outcome);
   if (!mishap.empty()) {

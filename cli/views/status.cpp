@@ -8,6 +8,7 @@
 
 #include "cli/views/failures.hpp"
 #include "cli/views/gpu_text.hpp"
+#include "cli/views/node_text.hpp"
 #include "cli/views/overview.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/standings.hpp"
@@ -79,16 +80,17 @@ std::string causes_paragraph(const RunState& state, const std::filesystem::path&
   }
   if (failures.size() > most_causes)
     text += fmt::format("And {}.\n", counted(failures.size() - most_causes, "more cause"));
-  return fmt::format("{}See a trial's output with:\n  {} {}\n", text, command_text("logs", directory),
-                     failures.front().trials.front());
+  const auto rank = failing_rank(*failures.front().example);
+  return fmt::format("{}See a trial's output with:\n  {} {}{}\n", text, command_text("logs", directory),
+                     failures.front().trials.front(), rank == 0 ? "" : fmt::format(" --rank {}", rank));
 }
 
 }  // namespace
 
 std::string status_text(const RunState& state, bool live, const std::filesystem::path& directory_as_typed) {
   const bool running = live && !state.run.ended;
-  return join_paragraphs({heading_paragraph(state, live), gpus_paragraph(state.gpus, running),
-                          running_paragraph(state), leaders_paragraph(state),
+  return join_paragraphs({heading_paragraph(state, live), nodes_paragraph(state, running),
+                          gpus_paragraph(state, running), running_paragraph(state), leaders_paragraph(state),
                           lineage_hint(state, directory_as_typed),
                           causes_paragraph(state, directory_as_typed), infeasible_paragraph(state),
                           running ? "" : next_steps_paragraph(state, directory_as_typed)});

@@ -26,7 +26,8 @@ std::string traceback_paragraph(const FailureGroup& group, const RunLayout& layo
     detail.remove_prefix(group.cause.size());
   text += detail_excerpt(detail);
   if (attempt.ranks.empty()) return text;
-  const auto log = layout.log({.trial = group.trials.front(), .attempt = attempt.number});
+  const auto log =
+      layout.log({.trial = group.trials.front(), .attempt = attempt.number, .rank = failing_rank(attempt)});
   return fmt::format("{}  log: {}\n", text, printable(log.native()));
 }
 
@@ -34,7 +35,7 @@ std::string traceback_paragraph(const FailureGroup& group, const RunLayout& layo
 
 std::string final_summary(const RunState& state, const RunLayout& layout,
                           const std::filesystem::path& directory_as_typed) {
-  std::vector<std::string> paragraphs{heading_paragraph(state, false), gpus_paragraph(state.gpus, false)};
+  std::vector<std::string> paragraphs{heading_paragraph(state, false), gpus_paragraph(state, false)};
   const auto failures = group_failures(state);
   for (std::size_t index = 0; index < std::min(failures.size(), most_tracebacks); ++index) {
     paragraphs.push_back(traceback_paragraph(failures[index], layout));

@@ -158,7 +158,9 @@ BOOST_AUTO_TEST_CASE(status_json_has_leases_peaks_and_devices) {
     "capacity": 25769803776, "health": "busy", "detail": "in use", "withheld": 5}])"));
   BOOST_TEST(status["trials"][0]["attempts"][0] == parse(R"({"number": 1, "node": "n1", "from_step": 0,
     "outcome": "completed", "charged": false, "started_at": 1700000000.5, "ended_at": 1700000002.5,
-    "gpus": [{"uuid": "GPU-0f", "bytes": 600, "alone": true}], "gpu_peak": 500, "host_peak": 70})"));
+    "gpus": [{"uuid": "GPU-0f", "bytes": 600, "alone": true}],
+    "ranks": [{"node": "n1", "gpus": [{"uuid": "GPU-0f", "bytes": 600, "alone": true}]}],
+    "gpu_peak": 500, "host_peak": 70})"));
 }
 
 BOOST_AUTO_TEST_CASE(troubled_devices_are_shown_and_losing_them_all_is_resumable) {

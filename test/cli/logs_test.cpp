@@ -56,6 +56,16 @@ BOOST_AUTO_TEST_CASE(several_attempts_get_headings) {
   BOOST_TEST(contains(refusal(show_logs, {.trial = 7}), "no trial 7; ids go from 0 to 0"));
 }
 
+BOOST_AUTO_TEST_CASE(each_rank_has_its_own) {
+  add(TrialCreated{.params = Json::object(), .grid_point = Json::object()});
+  add(AttemptStarted{.attempt = 1, .ranks = {{.node = "n1"}, {.node = "n2"}}});
+  print(0, 1, "zero");
+  std::ofstream(layout.log({0, 1, 1})) << "one";
+  BOOST_TEST(output(show_logs) == "zero");
+  BOOST_TEST(output(show_logs, {.rank = 1}) == "one");
+  BOOST_TEST(contains(refusal(show_logs, {.rank = 2}), "trial 0 has no rank 2; it has 2 ranks"));
+}
+
 BOOST_AUTO_TEST_CASE(following_crosses_rotations_and_attempts_until_the_trial_finishes) {
   const auto lock = RunLock::try_acquire(layout.lock());
   print(begin(), 1, "a");

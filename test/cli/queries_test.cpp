@@ -35,15 +35,15 @@ BOOST_AUTO_TEST_CASE(status_shows_a_live_run_and_then_a_dead_one) {
   start(0);
   auto lock = RunLock::try_acquire(layout.lock());
   auto expected = parse(R"({"name": "demo", "state": "running", "metric": "loss", "mode": "min",
-    "end_reason": null, "running_time": 0, "waiting": null, "gpus": [],
+    "end_reason": null, "running_time": 0, "waiting": null, "gpus": [], "nodes": [],
     "trials": [{"id": 0, "state": "running", "params": {"lr": 0.01}, "step": 1, "metrics": {"loss": "NaN"},
       "score": "NaN", "failures": 1, "error": null, "stop": null, "checkpoints": [{"step": 1}],
       "attempts": [{"number": 1, "node": "n1", "from_step": 0, "outcome": "error", "charged": true,
                     "started_at": 1700000000.5, "ended_at": 1700000000.5,
-                    "gpus": [], "gpu_peak": null, "host_peak": null},
+                    "gpus": [], "ranks": [{"node": "n1", "gpus": []}], "gpu_peak": null, "host_peak": null},
                    {"number": 2, "node": "n1", "from_step": 1, "outcome": null, "charged": false,
                     "started_at": 1700000000.5, "ended_at": null,
-                    "gpus": [], "gpu_peak": null, "host_peak": null}]}]})");
+                    "gpus": [], "ranks": [{"node": "n1", "gpus": []}], "gpu_peak": null, "host_peak": null}]}]})");
   expected["trials"][0]["checkpoints"][0]["path"] = (layout.checkpoints() / "0.1.1").string();
   auto live = parse(output(show_status, {.directory = relative(layout.root()), .json = true}));
   BOOST_TEST(live["running_time"].get<double>() > 86400);  // The story's events are years old.
