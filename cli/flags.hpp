@@ -17,6 +17,13 @@ CLI::Option* add_path(CLI::App& flags, const std::string& name, Path& path, cons
   return flags.add_option_function<std::string>(name, assign, help)->check(not_empty)->type_name("PATH");
 }
 
+/// Keeps an empty value apart from none.
+inline CLI::Option* add_text(CLI::App& flags, const std::string& name, std::optional<std::string>& value,
+                             const std::string& help) {
+  return flags.add_option_function<std::string>(
+      name, [&value](const std::string& text) { value = text; }, help);
+}
+
 template <class Enum>
 void add_choice(CLI::App& flags, const std::string& name, Enum& value,
                 const std::map<std::string, Enum>& choices, const std::string& help) {
@@ -52,24 +59,36 @@ inline CLI::Option* add_set(CLI::App& flags, std::vector<std::string>& sets) {
 }
 
 inline void add_hardware_flags(CLI::App& flags, HardwareOptions& options) {
-  const auto add = [&](const char* name, std::optional<std::string>& value, const char* help) {
-    return flags.add_option_function<std::string>(
-        name, [&value](const std::string& text) { value = text; }, help);
-  };
-  add("--memory", options.memory, "Memory to share among trials (default: most of what there is)")
+  add_text(flags, "--memory", options.memory, "Memory to share among trials (default: most of what there is)")
       ->type_name("SIZE");
-  add("--gpus", options.gpus, "GPUs to share among trials, such as 0,1 (default: all that are visible)")
+  add_text(flags, "--gpus", options.gpus,
+           "GPUs to share among trials, such as 0,1 (default: all that are visible)")
       ->type_name("LIST");
 }
 
-inline void add_session_flags(CLI::App& flags, SessionOptions& options) {
-  flags
-      .add_option("--cpus", options.cpus,
-                  "CPUs to share among trials (default: all that this process may use)")
+inline void add_cpus(CLI::App& flags, std::optional<double>& cpus) {
+  flags.add_option("--cpus", cpus, "CPUs to share among trials (default: all that this process may use)")
       ->check(CLI::Range(0.0, 1e6).description(""));
+}
+
+inline void add_cluster_flags(CLI::App& flags, ClusterOptions& options) {
+  add_text(flags, "--listen", options.listen,
+           "Let agents join at this address; with --cpus 0, run trials only on them")
+      ->type_name("HOST:PORT");
+  auto* slurm = flags.add_flag("--slurm", options.slurm, "Start an agent on each node of this Slurm job");
+  flags.add_flag("--requeue", options.requeue, "Requeue the job if it ends before the run does")
+      ->needs(slurm);
+  flags
+      .add_flag("--copy", options.copy, "Have those agents copy files, even if they see the run's directory")
+      ->needs(slurm);
+}
+
+inline void add_session_flags(CLI::App& flags, SessionOptions& options) {
+  add_cpus(flags, options.cpus);
   add_hardware_flags(flags, options.hardware);
   add_set(flags, options.sets);
   add_path(flags, "--faults", options.faults, "A plan of faults to inject");
+  add_cluster_flags(flags, options.cluster);
 }
 
 }  // namespace perdure

@@ -8,6 +8,7 @@
 #include <memory>
 #include <perdure/input_error.hpp>
 
+#include "cli/agent/commands.hpp"
 #include "cli/doctor/commands.hpp"
 #include "cli/drill/commands.hpp"
 #include "cli/exit_status.hpp"
@@ -30,6 +31,7 @@ class Grammar {
     app_.require_subcommand(0, 1);
     add_run();
     add_resume();
+    add_agent();
     add_status();
     add_results();
     add_best();
@@ -109,6 +111,23 @@ class Grammar {
         ->check(whole_number())
         ->allow_extra_args(false);
     add_session_flags(flags, options.session);
+  }
+
+  void add_agent() {
+    auto [flags, options] =
+        add_command<AgentOptions>("agent", "Lend this machine to a run that listens", run_agent);
+    add_path(flags, "--join", options.join_file, "The run's join.json, or a copy of it")->required();
+    add_cpus(flags, options.cpus);
+    add_hardware_flags(flags, options.hardware);
+    add_path(flags, "--work-dir", options.work_directory,
+             "For copies of files (default: a temporary folder)");
+    add_text(flags, "--name", options.name, "The node's name (default: Slurm's for it, or the host name)")
+        ->type_name("NAME");
+    add_text(flags, "--address", options.address,
+             "By which other nodes reach this one (default: the one that the head sees)")
+        ->type_name("HOST");
+    flags.add_flag("--copy", options.copy, "Copy files, even if the run's directory can be seen");
+    flags.add_flag("--no-wait", options.no_wait, "Do not wait for a join file that is missing at the start");
   }
 
   void add_drill() {

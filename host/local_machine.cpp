@@ -43,6 +43,30 @@ class LocalDevices final : public Devices {
   std::map<std::string, host::OfferedGpu> gpus_;
 };
 
+class PlacedDevices final : public Devices {
+ public:
+  PlacedDevices(NodePlace place, std::unique_ptr<Devices> devices)
+      : place_(std::move(place)), devices_(std::move(devices)) {}
+
+  [[nodiscard]] NodeInfo inventory() const override {
+    auto node = devices_->inventory();
+    node.name = place_.name;
+    node.own_disk = place_.own_disk;
+    node.address = place_.address;
+    node.adapter = place_.adapter;
+    return node;
+  }
+
+  GpuSight look(const std::string& uuid, const LedgerEntry& ours) override {
+    return devices_->look(uuid, ours);
+  }
+  std::uint32_t free_port() override { return devices_->free_port(); }
+
+ private:
+  NodePlace place_;
+  std::unique_ptr<Devices> devices_;
+};
+
 class SystemClock final : public Clock {
  public:
   [[nodiscard]] Time now() const override {
@@ -86,7 +110,7 @@ void check_ledger_directory() {
 
 LocalMachine open_local_machine(const MachineShare& share, const Resources& wanted) {
   NodeInfo node{host::host_name(), share.milli_cpus, share.memory ? *share.memory : usable_memory()};
-  if (const auto unmet = find_unmet_request({.memory = wanted.memory}, node)) throw InputError(*unmet);
+  if (const auto unmet = find_unmet_request({.memory = wanted.memory}, node)) throw UnfitMachine(*unmet);
 
   const auto survey = wanted.gpus > 0 ? host::survey_gpus() : host::GpuSurvey{};
   LocalMachine machine{.registry = std::make_shared<host::AttemptRegistry>(), .notes = survey.remarks};
@@ -94,11 +118,15 @@ LocalMachine open_local_machine(const MachineShare& share, const Resources& want
   if (auto unmet = find_unmet_request(wanted, node)) {
     for (const auto& reason : survey.absences) *unmet += "\n" + reason;
     for (const auto& reason : machine.notes) *unmet += "\n" + reason;
-    throw InputError(*unmet);
+    throw UnfitMachine(*unmet);
   }
   if (wanted.gpus > 0) check_ledger_directory();
   machine.devices = std::make_unique<LocalDevices>(std::move(node), survey, machine.registry);
   return machine;
+}
+
+std::unique_ptr<Devices> placed_at(NodePlace place, std::unique_ptr<Devices> devices) {
+  return std::make_unique<PlacedDevices>(std::move(place), std::move(devices));
 }
 
 std::unique_ptr<Clock> make_system_clock() {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <perdure/input_error.hpp>
 #include <perdure/schema/settings.hpp>
 
 #include "host/attempt_registry.hpp"
@@ -29,8 +30,25 @@ struct LocalMachine {
   std::vector<std::string> notes{};
 };
 
-/// Loads NVML only if trials want GPUs. Throws InputError if no trial could ever get its memory or GPUs.
+/// No trial could ever run on this machine, though one might on another.
+class UnfitMachine : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Loads NVML only if trials want GPUs. Throws UnfitMachine, or InputError if the share makes no sense.
 LocalMachine open_local_machine(const MachineShare& share, const Resources& wanted);
+
+/// What a node in a cluster says of itself, beside its hardware. See `NodeInfo`.
+struct NodePlace {
+  std::string name{};
+  bool own_disk = false;
+  std::string address{};
+  std::string adapter{};
+};
+
+/// The same devices, with the place in their inventory.
+std::unique_ptr<Devices> placed_at(NodePlace place, std::unique_ptr<Devices> devices);
 
 /// The wall time at its creation plus the steady time since, so that setting the date does not move it.
 std::unique_ptr<Clock> make_system_clock();

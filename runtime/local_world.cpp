@@ -1,6 +1,7 @@
 #include "runtime/local_world.hpp"
 
 #include "host/thread_pool.hpp"
+#include "runtime/fenced_stores.hpp"
 #include "runtime/thread_launcher.hpp"
 #include "storage/checkpoint_store.hpp"
 #include "storage/rocksdb_store.hpp"
@@ -20,16 +21,19 @@ LocalWorld::LocalWorld(LocalWorldOptions options)
       working_directory_(std::move(options.working_directory)),
       clock_(make_system_clock()),
       machine_(std::move(options.machine)),
-      journal_(make_rocksdb_store(layout_.journal())),
-      checkpoints_(make_checkpoint_store(layout_)),
-      executor_(make_thread_pool()),
-      launcher_(options.in_process ? make_thread_launcher(std::move(options.in_process))
-                                   : make_process_launcher(
-                                         launcher_options_for(machine_, options.keeper, options.run_tag))) {}
+      journal_(std::make_unique<FencedJournal>(make_rocksdb_store(layout_.journal()), options.fence)),
+      checkpoints_(std::make_unique<FencedCheckpoints>(make_checkpoint_store(layout_), options.fence)),
+      executor_(make_thread_pool()) {
+  if (!machine_.devices) return;
+  launcher_ = options.in_process
+                  ? make_thread_launcher(std::move(options.in_process))
+                  : make_process_launcher(launcher_options_for(machine_, options.keeper, options.run_tag));
+}
 
 World LocalWorld::world() {
-  const LocalNode node{*launcher_, *machine_.devices, layout_, working_directory_};
-  return {*clock_, *executor_, *journal_, *checkpoints_, link_, {node}};
+  World world{*clock_, *executor_, *journal_, *checkpoints_, link_, {}};
+  if (launcher_) world.nodes.push_back({*launcher_, *machine_.devices, layout_, working_directory_});
+  return world;
 }
 
 }  // namespace perdure

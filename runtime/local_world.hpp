@@ -16,10 +16,13 @@ struct LocalWorldOptions {
   RunLayout layout;
   std::filesystem::path working_directory{};
   std::filesystem::path keeper{};
+  /// Without devices, it runs no trial.
   LocalMachine machine{};
   std::uint64_t run_tag = 0;
   /// When set, trials are threads that call this, and not processes.
   StepFunction in_process{};
+  /// If set, it is called before each change to the journal or the checkpoints. See `RunLock::fence`.
+  std::function<void()> fence{};
 };
 
 /// What a launcher needs to run trials on the machine.

@@ -15,11 +15,21 @@ struct HardwareOptions {
   std::optional<std::string> gpus{};
 };
 
+struct ClusterOptions {
+  std::optional<std::string> listen{};
+  bool slurm = false;
+  bool requeue = false;
+  bool copy = false;
+
+  [[nodiscard]] bool has_agents() const { return listen || slurm; }
+};
+
 struct SessionOptions {
   std::optional<double> cpus{};
   HardwareOptions hardware{};
   std::vector<std::string> sets{};
   std::optional<std::filesystem::path> faults{};
+  ClusterOptions cluster{};
 };
 
 struct RunOptions {

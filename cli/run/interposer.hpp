@@ -14,13 +14,16 @@ struct SessionControls {
   std::function<void(Role, std::uint64_t index)> crash{};
 };
 
-/// Stands between one session's actors and the real world, to make trouble on purpose.
+/// Stands between one session's actors and the real world, to make trouble on purpose or to add agents.
 class Interposer {
  public:
   virtual ~Interposer() = default;
 
   /// Returns the world for the actors.
   virtual World attach(const World& real, SessionControls controls) = 0;
+
+  /// The actors are running, so the controls no longer block.
+  virtual void on_start() {}
 
   /// Comes before any reply to what has committed.
   virtual void on_commit(std::span<const Event> events, const RunState& state) = 0;

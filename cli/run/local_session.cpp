@@ -3,7 +3,6 @@
 #include <future>
 
 #include "actors/tree.hpp"
-#include "cli/run/signals.hpp"
 #include "host/survivors.hpp"
 #include "runtime/local_world.hpp"
 
@@ -52,15 +51,20 @@ SessionEnd run_local_session(const LocalSetup& setup, LocalMachine machine, Sess
                    .working_directory = std::filesystem::path(session.definition.source.file).parent_path(),
                    .keeper = setup.keeper,
                    .machine = std::move(machine),
-                   .run_tag = lock.run_tag()});
+                   .run_tag = lock.run_tag(),
+                   .fence = lock.fence()});
   std::promise<Tree*> planted;
+  // Outlives the attachment, whose threads may use the controls.
+  std::optional<Tree> tree;
   const Attachment attachment(setup.interposer, real.world(), controls_of(console, planted.get_future()));
-  Tree tree(*system, attachment.world(), std::move(session));
-  planted.set_value(&tree);
-  const SignalWatcher signals([&](bool at_once) {
-    setup.on_signal();
-    tree.interrupt(at_once);
-  });
+  planted.set_value(&tree.emplace(*system, attachment.world(), std::move(session)));
+  const SignalWatcher signals(
+      [&](bool at_once) {
+        setup.on_signal();
+        tree->interrupt(at_once);
+      },
+      setup.signallers, setup.on_signal_number);
+  setup.interposer.on_start();
   return console.print_until_finished();
 }
 

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/run/interposer.hpp"
+#include "cli/run/signals.hpp"
 #include "host/local_machine.hpp"
 #include "host/run_lock.hpp"
 
@@ -17,6 +18,9 @@ struct LocalSetup {
   Interposer& interposer;
   /// Told, on another thread, of each signal that interrupts the session.
   std::function<void()> on_signal = [] {};
+  /// The same, with its number.
+  std::function<void(int)> on_signal_number{};
+  Signallers signallers = Signallers::people;
 };
 
 /// Runs a session on this machine, printing its progress, and returns once no process of it is left.

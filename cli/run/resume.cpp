@@ -35,7 +35,7 @@ Resume resume_of(const ResumeOptions& options) {
 }  // namespace
 
 int resume_search(const ResumeOptions& options) {
-  prepare_process();
+  prepare_process(signallers_of(options.session));
   locate_run(options.directory);
   RunDirectory directory(options.directory);
   if (directory.definition() == nullptr) {

@@ -2,6 +2,7 @@
 
 #include <perdure/input_error.hpp>
 
+#include "cli/run/cluster_plan.hpp"
 #include "cli/run/offered_machine.hpp"
 #include "cli/run/session_command.hpp"
 #include "cli/views/text.hpp"
@@ -30,7 +31,7 @@ void refuse_a_namesake(const RunDirectory& directory, const std::filesystem::pat
 }  // namespace
 
 int run_search(const RunOptions& options) {
-  prepare_process();
+  prepare_process(signallers_of(options.session));
   const auto load = [&](const Definition* previous) {
     return load_experiment_file(options.file, options.session.sets, previous);
   };
@@ -41,7 +42,8 @@ int run_search(const RunOptions& options) {
   if (options.new_sibling) {
     auto loaded = load(nullptr);
     // Before the directory is made, so that a refusal leaves none.
-    offered_machine(options.session.cpus, options.session.hardware, loaded.definition.settings);
+    machine_for_session(options.session, loaded.definition.settings);
+    plan_cluster(options.session, loaded.definition.settings, RunLayout(place));
     requested_faults(options.session, loaded.definition.settings);
     RunDirectory::check_shared(loaded.definition, place);
     auto directory = RunDirectory::create_sibling(place);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <iostream>
 #include <perdure/input_error.hpp>
 
 #include "cli/run/signals.hpp"
@@ -15,7 +16,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr RefusalWording command_line_wording{shell_quote, "with --new or another --dir"};
+void say_why_waiting(const std::string& line) {
+  std::cerr << printable(line) << '\n';
+}
+
+constexpr RefusalWording command_line_wording{shell_quote, "with --new or another --dir", say_why_waiting};
 
 constexpr auto reminder_interval = std::chrono::seconds(30);
 

@@ -9,11 +9,12 @@
 
 #include "cli/exit_status.hpp"
 #include "cli/queries/stored_run.hpp"
+#include "cli/run/head.hpp"
 #include "cli/run/local_session.hpp"
 #include "cli/run/offered_machine.hpp"
 #include "cli/run/real_faults.hpp"
-#include "cli/run/signals.hpp"
 #include "cli/run/source_files.hpp"
+#include "cli/views/phrases.hpp"
 #include "cli/views/progress.hpp"
 #include "cli/views/summary.hpp"
 #include "cli/views/text.hpp"
@@ -46,19 +47,29 @@ std::uint64_t free_bytes_in(const fs::path& directory) {
   return fs::space(directory, unknown_reads_as_plenty).available;
 }
 
-int report_problem(const SessionEnd& end, const fs::path& directory) {
+/// Adds the flags to each command in the text that resumes the run.
+std::string with_resume_flags(std::string text, const fs::path& directory, const std::string& flags) {
+  const auto command = command_text("resume", directory);
+  for (auto at = text.find(command); at != std::string::npos; at = text.find(command, at + flags.size())) {
+    at += command.size();
+    text.insert(at, flags);
+  }
+  return text;
+}
+
+int report_problem(const SessionEnd& end, const fs::path& directory, const std::string& flags) {
   const bool disk_full = end.reason == EndReason::disk_full;
   std::cerr << fmt::format(
-      "perdure: {}\nNothing that was acknowledged is lost. {}, continue with:\n  perdure resume {}\n",
+      "perdure: {}\nNothing that was acknowledged is lost. {}, continue with:\n  perdure resume {}{}\n",
       printable(end.problem), disk_full ? "Once the disk has room" : "Once that is mended",
-      shell_quote(directory.string()));
+      shell_quote(directory.string()), flags);
   return disk_full ? exit_interrupted : exit_internal_failure;
 }
 
 }  // namespace
 
-void prepare_process() {
-  hold_stop_signals();
+void prepare_process(Signallers signallers) {
+  hold_stop_signals(signallers);
   // Trials run in the experiment file's folder, where a relative PYTHONPATH would no longer mean what it did.
   const char* inherited = std::getenv("PYTHONPATH");
   if (inherited == nullptr) return;
@@ -68,6 +79,10 @@ void prepare_process() {
     if (!entry.empty() && fs::path(entry).is_relative()) path += ":" + fs::absolute(entry).string();
   }
   setenv("PYTHONPATH", path.c_str(), 1);
+}
+
+Signallers signallers_of(const SessionOptions& options) {
+  return options.cluster.slurm ? Signallers::also_managers : Signallers::people;
 }
 
 FaultPlan requested_faults(const SessionOptions& options, const Settings& settings) {
@@ -80,28 +95,58 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
   const auto& layout = directory.layout();
   describe_source(loaded.definition, layout.root());
   auto lines = opening_lines(directory, loaded);
-  auto machine = offered_machine(options.cpus, options.hardware, loaded.definition.settings);
+  const auto& settings = loaded.definition.settings;
+  auto machine = machine_for_session(options, settings);
   for (const auto& note : machine.notes) lines.push_back("Note: " + note);
+  auto plan = plan_cluster(options, settings, layout);
+  auto* slurm = plan ? plan->slurm.get() : nullptr;
   ProgressLog progress({directory.typed(), [&] { return free_bytes_in(layout.root()); }});
-  RealFaults faults(requested_faults(options, loaded.definition.settings), layout);
+  RealFaults faults(requested_faults(options, settings), layout);
+  const auto keeper = find_keeper();
+
+  auto lock = directory.claim_aloud(loaded.definition, std::cout);
+  if (!lock) return exit_interrupted;
+  std::optional<Head> head;
+  if (plan) {
+    head.emplace(*plan, layout, loaded.definition, machine, faults);
+    std::ranges::copy(head->opening_lines(directory.typed()), std::back_inserter(lines));
+  } else if (directory.definition() != nullptr) {
+    if (const auto note = leave_agents_out(layout, machine)) lines.push_back("Note: " + *note);
+  }
+  for (const auto& line : lines) std::cout << printable(line) << '\n';
+
   const LocalSetup setup{
       .layout = layout,
-      .keeper = find_keeper(),
+      .keeper = keeper,
       .out = std::cout,
       .describe = [&](auto events, const auto& state) { return progress.on_commit(events, state); },
-      .interposer = faults};
-
-  const auto lock = directory.claim_aloud(loaded.definition, std::cout);
-  if (!lock) return exit_interrupted;
-  for (const auto& line : lines) std::cout << printable(line) << '\n';
-  const auto end =
-      run_local_session(setup, std::move(machine),
-                        {.definition = std::move(loaded.definition), .resume = std::move(resume)}, *lock);
+      .interposer = head ? static_cast<Interposer&>(*head) : faults,
+      .on_signal_number =
+          [slurm](int number) {
+            if (slurm != nullptr) slurm->on_signal(number);
+          },
+      .signallers = signallers_of(options)};
+  const auto end = run_local_session(setup, std::move(machine),
+                                     {.definition = std::move(loaded.definition),
+                                      .resume = std::move(resume),
+                                      .accepts_agents = plan.has_value()},
+                                     *lock);
   std::cout << faults.summary() << std::flush;
-  if (!end.problem.empty()) return report_problem(end, directory.typed());
+  const auto flags = flags_to_resume_with(options);
+  if (!end.problem.empty()) return report_problem(end, directory.typed(), flags);
 
   const StoredRun run(layout.root());
-  std::cout << final_summary(run.state(), layout, directory.typed()) << std::flush;
+  std::cout << with_resume_flags(final_summary(run.state(), layout, directory.typed()), directory.typed(),
+                                 flags)
+            << std::flush;
+  if (slurm != nullptr) {
+    // The next job must find the run free, even if Slurm ends this process before it can let go.
+    head.reset();
+    lock.reset();
+    slurm->requeue_if_due(run.state(), [](const std::string& line) {
+      std::cout << printable(line) << '\n' << std::flush;
+    });
+  }
   return exit_status(run.state());
 }
 

@@ -5,13 +5,16 @@
 
 #include "cli/run/commands.hpp"
 #include "cli/run/run_directory.hpp"
+#include "cli/run/signals.hpp"
 #include "experiment_file/experiment_file.hpp"
 
 // What `run` and `resume` have in common.
 namespace perdure {
 
 /// Sets up signals and the environment. Call it before any thread starts.
-void prepare_process();
+void prepare_process(Signallers signallers = Signallers::people);
+
+Signallers signallers_of(const SessionOptions& options);
 
 /// The plan of `--faults`, or an empty one. Throws InputError if a real run cannot follow it.
 FaultPlan requested_faults(const SessionOptions& options, const Settings& settings);

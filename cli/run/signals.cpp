@@ -22,11 +22,12 @@ constexpr auto echo_window = std::chrono::milliseconds(20);
 /// it. That is as safe as any crash, and the keepers end the trials.
 constexpr int last_wait_ms = 3000;
 
-sigset_t stop_signals() {
+sigset_t stop_signals(Signallers signallers) {
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGINT);
   sigaddset(&signals, SIGTERM);
+  if (signallers == Signallers::also_managers) sigaddset(&signals, SIGUSR1);
   struct sigaction hangup{};
   // Under nohup it is ignored, and stays so.
   if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
@@ -38,23 +39,30 @@ UniqueFd checked_fd(int fd) {
   return UniqueFd(fd);
 }
 
-UniqueFd open_signal_fd() {
-  const auto signals = stop_signals();
+bool shows_impatience(int signal, Signallers signallers) {
+  return signal == SIGINT || (signal == SIGTERM && signallers == Signallers::people);
+}
+
+UniqueFd open_signal_fd(Signallers signallers) {
+  const auto signals = stop_signals(signallers);
   return checked_fd(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
 }  // namespace
 
-void hold_stop_signals() {
-  const auto signals = stop_signals();
+void hold_stop_signals(Signallers signallers) {
+  const auto signals = stop_signals(signallers);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   // A search goes on when nobody reads its progress any more.
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-SignalWatcher::SignalWatcher(std::function<void(bool)> interrupt)
+SignalWatcher::SignalWatcher(std::function<void(bool)> interrupt, Signallers signallers,
+                             std::function<void(int)> on_signal)
     : interrupt_(std::move(interrupt)),
-      signals_(open_signal_fd()),
+      signallers_(signallers),
+      on_signal_(std::move(on_signal)),
+      signals_(open_signal_fd(signallers)),
       done_(checked_fd(eventfd(0, EFD_CLOEXEC))),
       thread_([this] { watch(); }) {}
 
@@ -75,13 +83,16 @@ void SignalWatcher::watch() {
     if (ready < 0 || read(signals_.get(), &signal, sizeof signal) < 0) continue;
 
     const auto now = std::chrono::steady_clock::now();
-    if (!first) {
-      first = now;
-      interrupt_(false);
-    } else if (signal.ssi_signo != SIGHUP && now - *first > echo_window) {
+    const auto number = static_cast<int>(signal.ssi_signo);
+    const bool at_once = first.has_value();
+    if (at_once && (!shows_impatience(number, signallers_) || now - *first <= echo_window)) continue;
+    if (at_once) {
       timeout_ms = last_wait_ms;
-      interrupt_(true);
+    } else {
+      first = now;
     }
+    if (on_signal_) on_signal_(number);
+    interrupt_(at_once);
   }
 }
 
