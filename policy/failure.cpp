@@ -19,11 +19,12 @@ constexpr Backoff retry_backoff{.first = 500ms, .limit = 30s};
 /// Gives the run time to begin its shutdown, so that the trial does not meet the full disk again.
 constexpr Duration disk_full_pause = 1s;
 
-/// SIGHUP, SIGINT or SIGTERM, or the exit status by which shells and handlers pass one on.
+/// SIGHUP, SIGINT, SIGTERM or Slurm's usual warning SIGUSR1, or the exit status by which shells and handlers
+/// pass one on.
 bool was_asked_to_quit(const Exit& exit) {
   if (exit.kind != ExitKind::signalled && exit.kind != ExitKind::exited) return false;
   const int signal = exit.kind == ExitKind::signalled ? exit.code : exit.code - 128;
-  return signal == 1 || signal == 2 || signal == 15;
+  return signal == 1 || signal == 2 || signal == 10 || signal == 15;
 }
 
 Diagnosis failure(Outcome outcome, std::string detail) {

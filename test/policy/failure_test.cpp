@@ -27,6 +27,7 @@ BOOST_AUTO_TEST_CASE(who_pays_for_an_exit) {
       {"a signal", sigterm, false, false, Outcome::crashed, true},
       {"the signal that ends the run", sigterm, false, true, Outcome::interrupted, false},
       {"passes that signal on as 143", {.code = 143}, false, true, Outcome::interrupted, false},
+      {"passes SIGUSR1 on as 138", {.code = 138}, false, true, Outcome::interrupted, false},
       {"exits 0 on our SIGTERM", {.terminated = true}, false, true, Outcome::interrupted, false},
       {"hung",
        {.kind = ExitKind::signalled, .code = 9, .terminated = true},
