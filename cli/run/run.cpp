@@ -39,6 +39,11 @@ int run_search(const RunOptions& options) {
                                        : std::filesystem::path("perdure-runs") /
                                              experiment_name(options.file, options.session.sets);
 
+  if (options.new_sibling && options.session.cluster.requeue) {
+    throw InputError(
+        "--new cannot go with --requeue, since each job would start the search afresh. Name a new directory "
+        "with --dir instead.");
+  }
   if (options.new_sibling) {
     auto loaded = load(nullptr);
     // Before the directory is made, so that a refusal leaves none.
