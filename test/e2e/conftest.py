@@ -1,7 +1,8 @@
 import pytest
 
-pytest.register_assert_rewrite("gpu_harness", "harness", "processes")
+pytest.register_assert_rewrite("cluster_harness", "gpu_harness", "harness", "processes")
 
+from cluster_harness import Cluster  # noqa: E402
 from harness import BIN, Search  # noqa: E402
 
 
@@ -23,3 +24,8 @@ def new_search(tmp_path):
 @pytest.fixture
 def search(new_search):
     return new_search()
+
+
+@pytest.fixture
+def cluster(search):
+    return Cluster(search)

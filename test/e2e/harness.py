@@ -60,12 +60,12 @@ class Result:
 class Command:
     """A `perdure` process. Like a shell's foreground job, it leads its own process group."""
 
-    def __init__(self, arguments, folder, env):
+    def __init__(self, arguments, folder, env, prefix=()):
         # Files rather than pipes, which a surviving descendant would hold open.
         self._streams = Path(tempfile.mkdtemp(dir=folder.parent))
         with open(self._streams / "out", "wb") as out, open(self._streams / "err", "wb") as err:
             self.process = subprocess.Popen(
-                [BIN / "perdure", *map(str, arguments)],
+                [*prefix, BIN / "perdure", *map(str, arguments)],
                 cwd=folder,
                 env=env,
                 stdin=subprocess.DEVNULL,
@@ -146,8 +146,12 @@ class Search:
     # Commands
 
     def launch(self, *arguments):
-        self._commands.append(Command(arguments, self.folder, self.env))
-        return self._commands[-1]
+        return self.keep(Command(arguments, self.folder, self.env))
+
+    def keep(self, command):
+        """Has the command ended at clean-up."""
+        self._commands.append(command)
+        return command
 
     def perdure(self, *arguments, status=0):
         return self.launch(*arguments).finish(status)

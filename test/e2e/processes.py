@@ -18,12 +18,12 @@ def wait_until(condition, what):
     return value
 
 
-def marked(mark):
-    """Maps id to program name for live processes that inherited this value of MARK. Zombies have none."""
+def marked(mark, variable=MARK):
+    """Maps id to program name for live processes with this value of the variable. Zombies have none."""
     found = {}
     for entry in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
-            if os.fsencode(f"{MARK}={mark}") in Path("/proc", entry, "environ").read_bytes().split(b"\0"):
+            if os.fsencode(f"{variable}={mark}") in Path("/proc", entry, "environ").read_bytes().split(b"\0"):
                 found[int(entry)] = Path("/proc", entry, "comm").read_text().strip()
     return found
 

@@ -18,10 +18,13 @@ from pathlib import Path
 
 import perdure
 
+# Where the cues, the gate and the diary are. On an agent, that is not the folder that the trial runs in.
+STAGE = Path(os.environ.get("E2E_STAGE", "."))
+
 
 def note(trial, what, **facts):
     entry = {"what": what, "trial": trial.id, "attempt": trial.attempt, **facts}
-    with open("diary.jsonl", "a") as diary:
+    with open(STAGE / "diary.jsonl", "a") as diary:
         diary.write(json.dumps(entry) + "\n")
 
 
@@ -35,7 +38,7 @@ def fill_disk(trial):
 
 def wait(trial):
     note(trial, "waiting")
-    while not Path("gate").exists():
+    while not (STAGE / "gate").exists():
         time.sleep(0.005)
 
 
@@ -65,7 +68,7 @@ ACTIONS = {
 
 def act(trial, point):
     here = {"at": point, "trial": trial.id, "attempt": trial.attempt}
-    for cue in json.loads(Path("cues.json").read_text()):
+    for cue in json.loads((STAGE / "cues.json").read_text()):
         if all(cue.get(key, value) == value for key, value in here.items()):
             ACTIONS[cue["do"]](trial)
 
