@@ -112,4 +112,5 @@ def train(trial):
 
 
 if __name__ == "__main__":
+    os.chdir(os.environ.get("E2E_STAGE", "."))
     perdure.main(train)

@@ -36,9 +36,9 @@ def fill_disk(trial):
     Path("/dev/full").write_text("x")
 
 
-def wait(trial):
-    note(trial, "waiting")
-    while not (STAGE / "gate").exists():
+def wait(trial, entry="waiting", gate="gate"):
+    note(trial, entry)
+    while not (STAGE / gate).exists():
         time.sleep(0.005)
 
 
@@ -62,6 +62,7 @@ ACTIONS = {
     "fill disk": fill_disk,
     "ignore SIGTERM": lambda trial: signal.signal(signal.SIGTERM, signal.SIG_IGN),
     "wait": wait,
+    "wait again": lambda trial: wait(trial, "waiting again", "second gate"),
     "spawn": spawn,
 }
 
