@@ -8,6 +8,7 @@
 
 #include "policy/offer.hpp"
 #include "policy/placement.hpp"
+#include "sim/fault_injector.hpp"
 
 namespace perdure {
 namespace {
@@ -39,8 +40,8 @@ void require_room_for_one(std::uint32_t cards, const Resources& trial, const Tri
 }
 
 /// As placement itself counts them.
-std::uint64_t trials_on_node(std::uint32_t cards, double cpus, const Resources& trial,
-                             const TrialModel& model) {
+std::uint64_t ranks_on_node(std::uint32_t cards, double cpus, Resources trial, const TrialModel& model) {
+  trial.num_workers = 1;
   NodeInfo node{.name = "node", .milli_cpus = in_thousandths(cpus), .memory = whole_bytes(model.node_memory)};
   for (std::uint32_t index = 0; index < cards; ++index)
     node.gpus.push_back({.uuid = std::to_string(index), .capacity = whole_bytes(model.card_memory)});
@@ -54,6 +55,15 @@ std::uint64_t trials_on_node(std::uint32_t cards, double cpus, const Resources& 
 Duration look_interval(const TrialModel& model, const Settings& settings, const FaultPlan& faults) {
   const auto step = typical_step_time(model, settings);
   return std::max<Duration>(faults.rules.empty() ? step : step / 4, std::chrono::seconds(1));
+}
+
+/// Agents differ from the head's own nodes only when one of the two fails, and their heartbeats are slow to
+/// simulate.
+bool needs_agents(const Cluster& cluster, const FaultPlan& faults) {
+  return std::ranges::any_of(faults.rules, [&](const FaultRule& rule) {
+    const bool kills_the_head = rule.what == Fault::runtime_crash || rule.what == Fault::power_loss;
+    return sim::is_of_a_node(rule.what) || (kills_the_head && cluster.nodes > 1);
+  });
 }
 
 }  // namespace
@@ -70,7 +80,8 @@ Cluster plan_cluster(std::uint32_t nodes, std::uint32_t cards, std::optional<dou
                      const Resources& trial, const TrialModel& model) {
   require_room_for_one(cards, trial, model);
   const double trial_cpus = trial.milli_cpus / 1000.0;
-  const auto to_serve = cards > 0 ? trials_on_node(cards, most_node_cpus, trial, model) : 1;
+  const auto to_serve = cards > 0 ? ranks_on_node(cards, most_node_cpus, trial, model)
+                                  : (std::uint64_t{trial.num_workers} + nodes - 1) / nodes;
   const double node_cpus =
       cpus.value_or(std::clamp(trial_cpus * static_cast<double>(to_serve), 8.0, most_node_cpus));
   if (!(node_cpus >= trial_cpus)) {
@@ -79,7 +90,8 @@ Cluster plan_cluster(std::uint32_t nodes, std::uint32_t cards, std::optional<dou
                     "it, or raise --cpus.",
                     trial_cpus, node_cpus));
   }
-  return {nodes, cards, in_thousandths(node_cpus), trials_on_node(cards, node_cpus, trial, model)};
+  return {nodes, cards, in_thousandths(node_cpus), ranks_on_node(cards, node_cpus, trial, model),
+          trial.num_workers};
 }
 
 SimulatedCluster machines_for(const Cluster& cluster, const TrialModel& model, const Settings& settings,
@@ -92,7 +104,8 @@ SimulatedCluster machines_for(const Cluster& cluster, const TrialModel& model, c
           .save_time = model.checkpoint_time,
           .memory_per_node = whole_bytes(model.node_memory),
           .gpus = std::vector(cluster.cards_per_node, card),
-          .gpu_look_interval = look_interval(model, settings, faults)};
+          .gpu_look_interval = look_interval(model, settings, faults),
+          .agents = needs_agents(cluster, faults) ? cluster.nodes : 0};
 }
 
 }  // namespace perdure

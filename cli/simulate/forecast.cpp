@@ -29,7 +29,9 @@ void add_occupancy(Forecast& forecast, const WorkLedger& ledger) {
       if (attempt.ranks.empty()) continue;
       const auto end = ledger.end_of(trial.id, attempt);
       cluster.add(attempt.started_at, end);
-      for (const auto& gpu : attempt.ranks.front().gpus) cards[gpu.uuid].add(attempt.started_at, end);
+      for (const auto& rank : attempt.ranks) {
+        for (const auto& gpu : rank.gpus) cards[gpu.uuid].add(attempt.started_at, end);
+      }
     }
   }
   forecast.most_at_once = cluster.sum_up().most_at_once;
@@ -112,7 +114,8 @@ class Forecaster {
       if (ran_out_of_memory(attempt)) ++forecast.attempts_out_of_memory;
       // It never held its peak.
       if (too_large || (ran_out_of_memory(attempt) && attempt.step == attempt.from_step)) continue;
-      const double in_all = memory * std::max(assumed_.settings.resources.gpus, 1U);
+      const auto& each = assumed_.settings.resources;
+      const double in_all = memory * std::max(each.gpus, 1U) * each.num_workers;
       forecast.byte_seconds += in_all * seconds_of(ledger_.end_of(trial.id, attempt) - attempt.started_at);
     }
   }

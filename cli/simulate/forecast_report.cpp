@@ -22,8 +22,9 @@ struct Utilisation {
     const auto& cluster = assumed.cluster;
     const double node_seconds = seconds_of(forecast.makespan) * cluster.nodes;
     cards = share_of(forecast.card_seconds, node_seconds * cluster.cards_per_node);
-    cpus = share_of(forecast.running_seconds * assumed.settings.resources.milli_cpus,
-                    node_seconds * cluster.milli_cpus_per_node);
+    cpus =
+        share_of(forecast.running_seconds * assumed.settings.resources.milli_cpus * cluster.ranks_per_trial,
+                 node_seconds * cluster.milli_cpus_per_node);
     memory = share_of(forecast.byte_seconds,
                       node_seconds * std::max(cluster.cards_per_node, 1U) * assumed.memory_limit());
     overall = cluster.has_cards() ? cards : cpus;
@@ -51,7 +52,7 @@ bool memory_decides(const Assumptions& assumed, const Forecast& forecast) {
   const auto& resources = assumed.settings.resources;
   if (assumed.cluster.has_cards())
     return resources.gpu_memory.kind == GpuMemoryKind::measured && resources.max_trials_per_gpu > 1;
-  return !resources.memory && forecast.largest_memory * static_cast<double>(assumed.cluster.trials_per_node) >
+  return !resources.memory && forecast.largest_memory * static_cast<double>(assumed.cluster.ranks_per_node) >
                                   assumed.memory_limit();
 }
 
@@ -102,7 +103,7 @@ std::string memory_text(const Assumptions& assumed, const Forecast& forecast) {
   if (forecast.trials_out_of_memory > 0)
     return fmt::format("{}; {} did not fit", text, counted(forecast.trials_out_of_memory, "trial"));
   if (!on_cards && memory_decides(assumed, forecast))
-    return fmt::format("{}; {} such trials at once would not fit", text, assumed.cluster.trials_per_node);
+    return fmt::format("{}; {} such trials at once would not fit", text, assumed.cluster.ranks_per_node);
   return text;
 }
 

@@ -10,6 +10,10 @@ namespace perdure {
 void WorkLedger::observe(const Event& event) {
   std::visit(
       Overloaded{[&](const AttemptStarted& started) { open_attempts_[started.trial] = started.attempt; },
+                 [&](const AttemptAdopted& adopted) {
+                   open_attempts_[adopted.trial] = adopted.attempt;
+                   cut_off_at_.erase({adopted.trial, adopted.attempt});
+                 },
                  [&](const AttemptEnded& ended) { open_attempts_.erase(ended.trial); },
                  [&](const CheckpointCommitted& commit) { committed_at_[commit.checkpoint.id] = event.time; },
                  [](const auto&) {}},

@@ -20,7 +20,8 @@ class WorkLedger {
  public:
   void observe(const Event& event);
 
-  /// Attempts that are still open end now. The journal will date their ends to its last event.
+  /// Attempts that are still open end now, unless the next session adopts them. The journal will date their
+  /// ends to its last event.
   void end_session(Time now);
 
   [[nodiscard]] Work work_of(const TrialRecord& trial) const;

@@ -79,8 +79,8 @@ struct SimulatedCluster {
   /// Runs of one Simulation that give the same name share their GPUs, as two searches on one host do.
   std::string name{};
   Duration search_time{};  // For the searcher to fill the places that are free.
-  /// How many of the nodes, from the last, are agents. They outlive a session, and can crash, be cut off and be
-  /// drained. The others share the head's process.
+  /// How many of the nodes, from the last, are agents. They outlive a session, and can crash, be cut off and
+  /// be drained. The others share the head's process.
   std::size_t agents = 0;
   /// For a checkpoint to reach an agent or leave it. With none, agents share the run directory.
   std::optional<Duration> transfer_time{};
@@ -99,8 +99,9 @@ class SimulatedRun : public RunHandle {
 
   /// Strikes now: `trial`, or one drawn from those running. After `runtime_crash`, `power_loss`, `interrupt`
   /// and `disk_full` the session ends, and `start` continues the run on a mended machine. Faults of the link
-  /// strike its next message, and those of a GPU the trial's own. `trial_hang` throws InputError without a
-  /// `hang_timeout`.
+  /// strike its next message, those of a GPU the trial's own, and those of a node the agent of one of its
+  /// ranks. Throws InputError for `trial_hang` without a `hang_timeout`, and for a node's fault without
+  /// `agents`.
   void inject(Fault fault, std::optional<TrialId> trial = {});
 
   /// Ends the plan, for this session and later ones.

@@ -74,9 +74,18 @@ BOOST_AUTO_TEST_CASE(a_node_runs_as_many_trials_as_its_cards_and_cpus_allow) {
                                                         {0, {}, 32000, 1},
                                                         {0, 0.3, 100, 3}}) {
     const auto trial = resources_on(cards, {milli_cpus});
-    BOOST_TEST(plan_cluster(2, cards, cpus, trial, model_from("{}")).trials_per_node == trials);
+    BOOST_TEST(plan_cluster(2, cards, cpus, trial, model_from("{}")).ranks_per_node == trials);
   }
   BOOST_CHECK_THROW(plan_cluster(2, 1, 0.5, resources_on(1, {1000}), model_from("{}")), InputError);
+}
+
+BOOST_AUTO_TEST_CASE(a_gang_takes_room_for_each_rank_on_any_node) {
+  const auto gangs_at_once = [](std::uint32_t nodes, std::uint32_t cards, std::uint32_t ranks) {
+    const auto trial = resources_on(cards, {.num_workers = ranks});
+    return plan_cluster(nodes, cards, {}, trial, model_from("{}")).trials_at_once();
+  };
+  BOOST_TEST(gangs_at_once(3, 4, 6) == 2U);
+  BOOST_TEST(gangs_at_once(2, 0, 40) == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(cards_are_looked_at_about_once_a_step_and_more_often_under_faults) {
