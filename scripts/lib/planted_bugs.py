@@ -84,6 +84,31 @@ BUGS = {
         "if (now() >= process.sent_at + resend_interval) send_news(key, process);",
         "if (now() >= process.sent_at + resend_interval) process.sent_at = now();",
     ),
+    "give-up-on-a-node-that-is-heard": Bug(
+        "policy/roster.cpp",
+        "member.silence = {};",
+        "if (beat.draining) member.silence = {};",
+    ),
+    "rejoin-before-stale-attempts-are-gone": Bug(
+        "actors/worker.cpp",
+        "if (std::ranges::all_of(memory_->processes, has_exited)) self()->quit();",
+        "if (memory_->processes.empty() || std::ranges::any_of(memory_->processes, has_exited)) self()->quit();",
+    ),
+    "adopt-nothing-on-resume": Bug(
+        "policy/handover.cpp",
+        "const bool adopts = accepts_agents &&",
+        "const bool adopts = !accepts_agents &&",
+    ),
+    "commit-before-every-rank-has-saved": Bug(
+        "policy/crew.cpp",
+        "std::ranges::all_of(ranks_ | std::views::drop(1), has_saved)",
+        "std::ranges::all_of(ranks_ | std::views::drop(2), has_saved)",
+    ),
+    "let-a-follower-run-ahead": Bug(
+        "policy/lockstep.cpp",
+        "if (std::is_lt(order)) return Instruction::proceed;",
+        "if (std::is_neq(order)) return Instruction::proceed;",
+    ),
 }
 
 
