@@ -153,6 +153,19 @@ void check_rank_variables(const Field& env, const Resources& resources) {
   }
 }
 
+void add_variables_of_lone_rank(const Field& resources, Settings& settings) {
+  const auto written = resources.find("num_workers");
+  if (!written || written->is_null() || settings.resources.num_workers != 1) return;
+  // Nobody else has to find it, so it can listen on any free port.
+  const std::initializer_list<Variable> variables{
+      {"RANK", "0"},       {"WORLD_SIZE", "1"},          {"LOCAL_RANK", "0"}, {"LOCAL_WORLD_SIZE", "1"},
+      {"GROUP_RANK", "0"}, {"MASTER_ADDR", "127.0.0.1"}, {"MASTER_PORT", "0"}};
+  for (const auto& variable : variables) {
+    if (std::ranges::find(settings.env, variable.name, &Variable::name) == settings.env.end())
+      settings.env.push_back(variable);
+  }
+}
+
 void check_rank_command(const Field& command, const Settings& settings) {
   const auto launches_ranks = [](const std::string& word) {
     return word == "torchrun" || word.ends_with("/torchrun") || word == "torch.distributed.run" ||

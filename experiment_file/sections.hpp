@@ -37,6 +37,9 @@ Resources read_resources(const Field& field);
 void check_visible_devices(const Field& env, const Resources& resources);
 /// Refuses an `env` that would undo what tells the ranks of a gang apart.
 void check_rank_variables(const Field& env, const Resources& resources);
+/// Lets a program that is written for gangs run under `num_workers: 1`. Without that key a trial gets none of
+/// torchrun's variables, since some libraries change their ways on seeing them.
+void add_variables_of_lone_rank(const Field& resources, Settings& settings);
 /// Notes a `command` that would start a gang inside each rank.
 void check_rank_command(const Field& command, const Settings& settings);
 

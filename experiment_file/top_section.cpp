@@ -119,6 +119,7 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   if (top.resources) settings.resources = read_resources(*top.resources);
   if (top.env) check_visible_devices(*top.env, settings.resources);
   if (top.env) check_rank_variables(*top.env, settings.resources);
+  if (top.command && top.resources) add_variables_of_lone_rank(*top.resources, settings);
   if (top.command) check_rank_command(*top.command, settings);
   if (top.cluster) settings.cluster = read_cluster(*top.cluster);
   if (top.failure) settings.failure = read_failure(*top.failure);

@@ -47,6 +47,21 @@ BOOST_AUTO_TEST_CASE(every_form_is_read) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_lone_rank_gets_torchruns_variables_only_if_it_was_asked_for) {
+  const auto values_of = [](const std::string& name, const std::string& text) {
+    std::string values;
+    for (const auto loaded = load(with_command(text));
+         const auto& variable : loaded.definition.settings.env) {
+      if (variable.name == name) values += variable.value;
+    }
+    return values;
+  };
+  BOOST_TEST(values_of("WORLD_SIZE", "resources: {num_workers: 1}") == "1");
+  BOOST_TEST(values_of("WORLD_SIZE", "resources: {cpus: 1}") == "");
+  BOOST_TEST(values_of("WORLD_SIZE", "resources: {num_workers: null}") == "");
+  BOOST_TEST(values_of("MASTER_PORT", "resources: {num_workers: 1}\nenv: {MASTER_PORT: 7}") == "7");
+}
+
 BOOST_AUTO_TEST_CASE(the_cluster_section_is_read) {
   using namespace std::chrono_literals;
   const std::vector<std::pair<std::string, ClusterSettings>> cases{
