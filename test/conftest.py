@@ -1,16 +1,16 @@
-"""Keeps the tests that need LibTorch or PyTorch out of an ordinary run, and offers pretended GPUs."""
+"""Keeps the heavy tests out of an ordinary run, and offers pretended GPUs."""
 
 import pytest
 from fake_gpus import FakeGpus
 
 
 def pytest_addoption(parser):
-    parser.addoption("--heavy", action="store_true", help="also run the tests that need LibTorch or PyTorch")
+    parser.addoption("--heavy", action="store_true", help="also run the tests that need LibTorch, PyTorch or Slurm")
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("heavy") and not item.config.getoption("--heavy"):
-        pytest.skip("needs LibTorch or PyTorch; run scripts/test --all")
+        pytest.skip("needs LibTorch, PyTorch or Slurm; run scripts/test --all")
 
 
 @pytest.fixture

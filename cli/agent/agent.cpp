@@ -26,8 +26,7 @@ std::string wished_name(const AgentOptions& options) {
   if (options.name && cluster::node_name_from(*options.name) != *options.name) {
     throw InputError(
         fmt::format("--name: `{}` cannot name a node. Use up to 64 letters, digits, dots, dashes and "
-                    "underscores, beginning "
-                    "with a letter or digit.",
+                    "underscores, beginning with a letter or digit.",
                     printable(*options.name)));
   }
   const auto grant = cluster::slurm_grant();

@@ -22,16 +22,22 @@ LocalMachine open_agent_machine(const AgentNodeOptions& options) {
   return open_share(share, cpus.has_value(), for_one_rank(options.welcome.resources));
 }
 
+cluster::Ask asking_through(cluster::Uplink& uplink) {
+  return [&uplink](std::string question) { return uplink.ask(std::move(question)); };
+}
+
 cluster::AgentFiles open_files(const AgentNodeOptions& options, const LocalMachine& machine) {
-  const auto ask = [&uplink = options.uplink](std::string question) {
-    return uplink.ask(std::move(question));
-  };
   return cluster::open_agent_files(
       {.work_directory = options.work_directory,
        .always_copy = options.flags.copy,
-       .ask = ask,
+       .ask = asking_through(options.uplink),
        .say = options.say},
       make_process_launcher(launcher_options_for(machine, find_keeper(), options.run_tag)));
+}
+
+std::string describe_fresh_start(std::size_t stale) {
+  if (stale == 0) return "Joining again.";
+  return fmt::format("Ending {} stale process{} and joining again.", stale, stale == 1 ? "" : "es");
 }
 
 NodeSession node_session_for(const AgentNodeOptions& options) {
@@ -44,9 +50,7 @@ NodeSession node_session_for(const AgentNodeOptions& options) {
               },
           .on_disowned =
               [say](std::size_t processes) {
-                say(fmt::format(
-                    "The head had given up on this node. Ending {} stale process{} and joining again.",
-                    processes, processes == 1 ? "" : "es"));
+                say("The head had given up on this node. " + describe_fresh_start(processes));
               },
           .on_end = options.on_end};
 }
@@ -95,7 +99,11 @@ AgentNode::~AgentNode() {
 }
 
 bool AgentNode::suits(const Welcome& welcome) {
-  return terms_of(welcome) == terms_of(welcome_);
+  if (welcome.session == welcome_.session) return true;
+  if (terms_of(welcome) != terms_of(welcome_) || !cluster::files_still_suit(files_, asking_through(uplink_)))
+    return false;
+  welcome_ = welcome;
+  return true;
 }
 
 }  // namespace perdure

@@ -39,8 +39,8 @@ class AgentNode {
 
   NodeTree& tree() { return tree_; }
 
-  /// Whether it can go on as it is, for a head that has welcomed it so. Blocks, and throws as the
-  /// constructor.
+  /// Whether it can go on as it is, for a head that has welcomed it so. A head that has been resumed is asked
+  /// about its files, so this blocks, and throws as the constructor does.
   [[nodiscard]] bool suits(const Welcome& welcome);
 
  private:

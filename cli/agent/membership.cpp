@@ -26,10 +26,9 @@ Departure after_refusal(const Disconnection& why) {
                     why.detail)};
   }
   return {exit_bad_input,
-          fmt::format(
-              "refused at {}. Use the join file that the run has now, and the release of Perdure that its "
-              "head runs.",
-              why.detail)};
+          fmt::format("cannot join the head at {}. Use the join file that the run has now, and the release "
+                      "of Perdure that its head runs.",
+                      why.detail)};
 }
 
 }  // namespace
@@ -105,24 +104,30 @@ void Membership::on_node_end(const NodeEnd& end) {
   node_.reset();
   has_node_ = false;
   if (end.reason == NodeEnd::Reason::failed) leave({exit_internal_failure, end.problem});
-  if (is_draining_) leave({.words = "Drained."});
+  if (after_draining_) leave(*after_draining_);
   if (end.reason == NodeEnd::Reason::head_gone) leave(for_want_of_a_head());
 }
 
 void Membership::on_interrupt(bool at_once) {
   if (at_once) return leave({exit_interrupted, "Stopped at once."});
-  if (!node_) return leave({.words = "Drained."});
+  drain({.words = has_joined_ ? "Drained." : "Stopped waiting."});
+}
+
+void Membership::drain(Departure departure) {
+  if (!node_) return leave(std::move(departure));
+  if (after_draining_) return;
   options_.say("Draining: trials checkpoint and move. Ctrl-C stops at once.");
-  is_draining_ = true;
+  after_draining_ = std::move(departure);
   node_->tree().drain();
 }
 
 void Membership::take_up_invitation() {
   try {
-    if (node_ && node_->suits(invitation_->welcome)) return invitation_.reset();
     if (node_) {
-      if (!std::exchange(is_starting_afresh_, true))
-        options_.say("The run has changed, so this node starts afresh.");
+      if (is_starting_afresh_) return;
+      if (node_->suits(invitation_->welcome)) return invitation_.reset();
+      options_.say("The run's settings or folders have changed, so this node starts afresh.");
+      is_starting_afresh_ = true;
       return node_->tree().stop();
     }
     node_.emplace(AgentNodeOptions{
@@ -140,7 +145,9 @@ void Membership::take_up_invitation() {
   } catch (const cluster::HeadUnreachable&) {
     // The invitation stands, and is tried again.
   } catch (const InputError& error) {
-    leave({exit_bad_input, fmt::format("no trial can run on this machine: {}", error.what())});
+    // Trials that run have all they need, so they may checkpoint first.
+    invitation_.reset();
+    drain({exit_bad_input, fmt::format("no trial can start on this machine: {}", error.what())});
   } catch (const StorageError& error) {
     leave({error.no_space() ? exit_interrupted : exit_internal_failure, error.what()});
   }

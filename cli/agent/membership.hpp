@@ -52,6 +52,8 @@ class Membership {
   void on_node_end(const NodeEnd& end);
   void on_interrupt(bool at_once);
   void take_up_invitation();
+  /// Lets the trials checkpoint and move, and then leaves.
+  void drain(Departure departure);
   void leave(Departure departure);
   [[nodiscard]] Departure for_want_of_a_head() const;
 
@@ -66,7 +68,7 @@ class Membership {
   /// The latest, until there is a node that suits it.
   std::optional<Invitation> invitation_;
   bool is_starting_afresh_ = false;
-  bool is_draining_ = false;
+  std::optional<Departure> after_draining_;
   std::optional<Departure> departure_;
   std::atomic<bool> has_node_ = false;
 

@@ -32,8 +32,7 @@ cluster::OpenPort open_listening_port(const std::string& typed, std::uint16_t ea
   if (!wanted) {
     throw InputError(
         fmt::format("--listen: `{}` is not HOST:PORT. Write 0.0.0.0:7000 for every interface, [ADDRESS]:7000 "
-                    "for IPv6, or "
-                    "port 0 for any that is free.",
+                    "for IPv6, or port 0 for any that is free.",
                     printable(typed)));
   }
   try {

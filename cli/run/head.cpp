@@ -206,8 +206,7 @@ std::optional<std::string> leave_agents_out(const RunLayout& layout, LocalMachin
   if (attached == 0 || (ending && is_final(*ending))) return std::nullopt;
   return fmt::format(
       "without --listen or --slurm, this session gives up on {} agent{}. Any trial still running there "
-      "continues "
-      "here, from its last checkpoint.",
+      "continues here, from its last checkpoint.",
       attached, attached == 1 ? "" : "s");
 }
 

@@ -46,6 +46,13 @@ void require_folder(HeadClient& head) {
   ask_at_start<ManifestPage>(head, no_entries);
 }
 
+[[noreturn]] void throw_for_the_agent(const TransferRefused& refused) {
+  const auto cause = host::plain_text(refused.what());
+  if (refused.obstacle() == FileObstacle::garbled) throw HeadUnreachable(cause);
+  throw InputError("this agent needs a copy of the experiment's folder, and the head cannot give one: " +
+                   cause);
+}
+
 /// Shared objects are worth keeping for a later agent, which checks them before use.
 void discard_passing_copies(const WorkLayout& work) {
   for (const auto& path : {work.folders(), work.scratch(), work.run().staging(), work.run().checkpoints()})
@@ -68,9 +75,12 @@ AgentFiles choose_files(AgentFilesOptions options, std::unique_ptr<Launcher> pro
   if (!own_disk && options.say)
     options.say(
         "The run directory can be seen from here, but the experiment's folder cannot, so that is copied.");
-  return {
-      own_disk, own_disk ? work.run() : RunLayout(run.run_directory), work.folders(),
-      make_copying_launcher({work, own_disk, std::move(options.say)}, std::move(head), std::move(processes))};
+  return {.own_disk = own_disk,
+          .layout = own_disk ? work.run() : RunLayout(run.run_directory),
+          .working_directory = work.folders(),
+          .launcher = make_copying_launcher({work, own_disk, std::move(options.say)}, std::move(head),
+                                            std::move(processes)),
+          .copies_folder = true};
 }
 
 }  // namespace
@@ -79,10 +89,21 @@ AgentFiles open_agent_files(AgentFilesOptions options, std::unique_ptr<Launcher>
   try {
     return choose_files(std::move(options), std::move(processes));
   } catch (const TransferRefused& refused) {
-    const auto cause = host::plain_text(refused.what());
-    if (refused.obstacle() == FileObstacle::garbled) throw HeadUnreachable(cause);
-    throw InputError("this agent needs a copy of the experiment's folder, and the head cannot give one: " +
-                     cause);
+    throw_for_the_agent(refused);
+  }
+}
+
+bool files_still_suit(const AgentFiles& files, Ask ask) {
+  HeadClient head(std::move(ask));
+  try {
+    const auto run = ask_at_start<RunWhereabouts>(head, LocateRun{});
+    if (!files.own_disk && (files.layout.root() != run.run_directory || !shares_run_directory(head, run)))
+      return false;
+    if (!files.copies_folder) return files.working_directory == run.folder && shares_folder(head, run);
+    require_folder(head);
+    return true;
+  } catch (const TransferRefused& refused) {
+    throw_for_the_agent(refused);
   }
 }
 

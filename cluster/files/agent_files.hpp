@@ -29,10 +29,15 @@ struct AgentFiles {
   /// Fetches what a process needs before it starts, and sends its checkpoints and logs to the head. Its
   /// destructor waits for the calls of `ask` that are under way, so the connection should be closed first.
   std::unique_ptr<Launcher> launcher;
+  bool copies_folder = false;
 };
 
 /// Blocks. Throws HeadUnreachable, StorageError, or InputError if the experiment's folder cannot be had.
 AgentFiles open_agent_files(AgentFilesOptions options, std::unique_ptr<Launcher> processes);
+
+/// Whether what is shared is still shared with a head that has been resumed, perhaps in another place. Edits
+/// are no obstacle, as each attempt asks for the folder anew. Blocks, and throws as `open_agent_files`.
+[[nodiscard]] bool files_still_suit(const AgentFiles& files, Ask ask);
 
 /// Removes the copies, once no process is left. `{trial_dir}` folders stay unless the run is over.
 void clean_work_directory(const std::filesystem::path& work_directory, bool run_is_over);

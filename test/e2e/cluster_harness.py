@@ -13,6 +13,7 @@ Every process inherits the search's mark, so the search's clean-up ends whatever
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -56,6 +57,12 @@ class Node(Command):
     def cpu_seconds(self):
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def peak_memory(self):
+        """The most bytes that were ever resident in any of its runtime's live processes, keepers included."""
+        runtime = [pid for pid, name in self.processes().items() if name.startswith("perdure")]
+        statuses = [Path(f"/proc/{pid}/status").read_text() for pid in runtime]
+        return 1024 * max(int(re.search(r"VmHWM:\s*(\d+)", status)[1]) for status in statuses)
 
     @property
     def work(self):

@@ -156,6 +156,28 @@ BOOST_AUTO_TEST_CASE(nothing_is_copied_where_all_is_shared) {
       cluster::HeadUnreachable);
 }
 
+BOOST_AUTO_TEST_CASE(a_head_that_has_moved_matters_only_to_agents_that_share) {
+  for (const bool always_copy : {false, true}) {
+    join(always_copy);
+    write_file(folder / "train.py", "edited");
+    start_head();
+    BOOST_TEST(still_suits());
+
+    const auto before = std::exchange(folder, folder.string() + "-moved");
+    fs::copy(before, folder, fs::copy_options::recursive);
+    start_head();
+    BOOST_TEST(still_suits() == always_copy);
+
+    join(always_copy);
+    run = RunLayout(folder / "run");
+    start_head();
+    BOOST_TEST(still_suits() == always_copy);
+  }
+  settings().cluster.max_folder_size = 1;
+  start_head();
+  BOOST_CHECK_THROW(still_suits(), InputError);
+}
+
 BOOST_AUTO_TEST_CASE(a_directory_that_only_looks_the_same_is_not_shared) {
   start_head();
   const auto twin = temp.path() / "twin";

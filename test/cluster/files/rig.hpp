@@ -169,6 +169,10 @@ struct FilesRig {
         std::move(processes));
   }
 
+  bool still_suits() {
+    return cluster::files_still_suit(*agent, [this](const std::string& question) { return ask(question); });
+  }
+
   std::string ask(const std::string& question) {
     const std::shared_lock lock(wire);
     if (!server) {

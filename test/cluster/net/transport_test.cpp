@@ -30,6 +30,11 @@ class Heard {
     return item;
   }
 
+  bool empty() {
+    const std::scoped_lock lock(mutex_);
+    return items_.empty();
+  }
+
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -132,6 +137,16 @@ BOOST_FIXTURE_TEST_CASE(messages_of_any_size_cross_under_the_connections_name, T
   const auto bidding = std::async(std::launch::async, [this] { gateway->bid_farewell(); });
   BOOST_TEST(agent.farewells.next());
   agent.link.close();
+}
+
+// With CAF's own connection timeout, about one in eight fails.
+BOOST_FIXTURE_TEST_CASE(every_healthy_connection_succeeds_at_the_first_try, TestHead) {
+  for (int call = 0; call < 64; ++call) {
+    TestAgent agent(*this);
+    agent.welcomes.next();
+    BOOST_TEST(agent.link.ask("?") == "n?");
+    BOOST_TEST(agent.disconnections.empty());
+  }
 }
 
 BOOST_FIXTURE_TEST_CASE(each_question_gets_its_own_answer, TestHead) {

@@ -1,0 +1,127 @@
+"""Two networks for a head and its agents. Either can cut an agent off in silence, as a broken switch does."""
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import socket
+import subprocess
+import threading
+
+
+class Namespaces:
+    """Each node has a network namespace of its own, joined by a bridge in yet another.
+
+    None has a name: each lasts as long as a process that reads a pipe, so even a killed test leaves nothing.
+    """
+
+    listen = "10.9.0.1:0"
+
+    @staticmethod
+    def why_not():
+        if os.geteuid() != 0:
+            return "network namespaces need root"
+        if not all(map(shutil.which, ("ip", "nsenter", "unshare"))):
+            return "network namespaces need iproute2 and util-linux"
+        tried = subprocess.run(["unshare", "--net", "ip", "link", "add", "b", "type", "bridge"], check=False)
+        return "this kernel or container allows no network namespace" if tried.returncode else None
+
+    def __init__(self):
+        self._holders = {}
+        self._hold("switch")
+        self._ip("switch", "link add bridge0 up type bridge")
+        self.prefix("head")
+
+    def prefix(self, name):
+        if name not in self._holders:
+            self._hold(name)
+            pid = self._holders[name].pid
+            self._ip("switch", f"link add to-{name} master bridge0 up type veth peer name eth0 netns {pid}")
+            address = f"address add 10.9.0.{len(self._holders) - 1}/24 dev eth0"
+            self._ip(name, address, "link set eth0 up", "link set lo up")
+        return self._entry(name)
+
+    def join_file(self, name, original):
+        return original
+
+    def cut(self, name):
+        self._ip("switch", f"link set to-{name} nomaster")
+
+    def heal(self, name):
+        self._ip("switch", f"link set to-{name} master bridge0")
+
+    def close(self):
+        for holder in self._holders.values():
+            holder.communicate()
+
+    def _hold(self, name):
+        command = ["unshare", "--net", "sh", "-c", "echo; read -r never"]
+        self._holders[name] = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        assert self._holders[name].stdout.readline()
+
+    def _entry(self, name):
+        return ["nsenter", f"--net=/proc/{self._holders[name].pid}/ns/net"]
+
+    def _ip(self, name, *commands):
+        subprocess.run([*self._entry(name), "ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
+
+
+class Loopback:
+    """Each agent reaches the head through a relay of its own."""
+
+    listen = "127.0.0.1:0"
+
+    def __init__(self):
+        self._relays = {}
+
+    def prefix(self, name):
+        return []
+
+    def join_file(self, name, original):
+        join = json.loads(original.read_text())
+        if name not in self._relays:
+            self._relays[name] = _Relay(int(join["address"].rpartition(":")[2]))
+        copy = original.parents[2] / f"join-{name}.json"
+        copy.touch(0o600)
+        copy.write_text(json.dumps({**join, "address": f"127.0.0.1:{self._relays[name].port}"}))
+        return copy
+
+    def cut(self, name):
+        self._relays[name].flowing.clear()
+
+    def heal(self, name):
+        self._relays[name].flowing.set()
+
+    def close(self):
+        for relay in self._relays.values():
+            relay.close()
+
+
+class _Relay:
+    def __init__(self, head_port):
+        self._head = ("127.0.0.1", head_port)
+        self._door = socket.create_server(("127.0.0.1", 0))
+        self.port = self._door.getsockname()[1]
+        self.flowing = threading.Event()
+        self.flowing.set()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def close(self):
+        self.flowing.set()
+        self._door.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self):
+        with self._door, contextlib.suppress(OSError):
+            while True:
+                threading.Thread(target=self._carry, args=self._door.accept()[:1], daemon=True).start()
+
+    def _carry(self, agent):
+        self.flowing.wait()
+        with agent, contextlib.suppress(OSError), socket.create_connection(self._head) as head:
+            while True:
+                source = select.select([agent, head], [], [])[0][0]
+                self.flowing.wait()
+                if not (data := source.recv(1 << 16)):
+                    return
+                (head if source is agent else agent).sendall(data)
