@@ -41,8 +41,8 @@ struct Session {
   Definition definition{};
   Resume resume{};
   bool keep_open = false;
-  /// The link may bring agents. The session then waits for room where it would give up, and adopts what they have
-  /// kept alive.
+  /// The link may bring agents. The session then waits for room where it would give up, and adopts what they
+  /// have kept alive.
   bool accepts_agents = false;
   RestartPolicy restarts{};
   /// If set, `on_commit` first gets the events of earlier sessions that follow this one.

@@ -6,7 +6,8 @@
 namespace perdure::host {
 
 /// Chooses ports for programs that bind them seconds later. They lie below the range from which Linux numbers
-/// outgoing connections, and each process starts at a random place, so nobody is likely to take one meanwhile.
+/// outgoing connections, and each process starts at a random place, so nobody is likely to take one
+/// meanwhile.
 class PortPicker {
  public:
   PortPicker();

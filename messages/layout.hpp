@@ -49,8 +49,8 @@ class RunLayout {
     return fmt::format("{}.{}.{}", id.trial, id.attempt, id.sequence);
   }
 
-  /// The id of a staged or committed checkpoint, or of a rank's folder in one; nothing if the path is not named
-  /// so.
+  /// The id of a staged or committed checkpoint, or of a rank's folder in one; nothing if the path is not
+  /// named so.
   static std::optional<CheckpointId> checkpoint_at(const Path& path) {
     const auto whole = path.parent_path().parent_path();
     if (path.parent_path() == ranks_in(whole)) return checkpoint_at(whole);

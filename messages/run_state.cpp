@@ -259,7 +259,8 @@ void apply(RunState& state, const Event& event) {
     state.gpus.clear();
   }
   if (const auto* changed = std::get_if<GpuChanged>(&event.body)) note_condition(state.gpus, changed->gpu);
-  if (const auto* changed = std::get_if<NodeChanged>(&event.body)) state.nodes[changed->node.name] = changed->node;
+  if (const auto* changed = std::get_if<NodeChanged>(&event.body))
+    state.nodes[changed->node.name] = changed->node;
   const auto id = trial_of(event);
   if (!id) return;
   if (std::holds_alternative<TrialCreated>(event.body)) {

@@ -29,6 +29,8 @@ std::string name_of_own_node(cluster::NameBook& names, const LocalMachine& machi
   return names.name_for("head " + host, host);
 }
 
+}  // namespace
+
 /// Anyone who can reach the port can cause a refusal, so few are told.
 class RefusalLog {
  public:
@@ -45,8 +47,6 @@ class RefusalLog {
   Throttle throttle_{8, std::chrono::seconds(30)};
   std::string last_;
 };
-
-}  // namespace
 
 /// Joins the link to the head's own node with the gateway to all others.
 class Head::Link final : public NodeLink {
@@ -177,7 +177,7 @@ void Head::on_start() {
 }
 
 void Head::on_commit(std::span<const Event> events, const RunState& state) {
-  state_->is_finished = state.run.ended && state.run.ending && is_final(*state.run.ending);
+  state_->is_finished = state.run.ended && state.run.ending && is_final(state.run.ending->reason);
   state_->files.on_commit(events, state);
   if (state_->plan.slurm) state_->plan.slurm->on_commit(events, state);
   state_->next.on_commit(events, state);
@@ -203,7 +203,7 @@ std::optional<std::string> leave_agents_out(const RunLayout& layout, LocalMachin
   const auto attached = std::ranges::count_if(
       run.state().nodes, [](const auto& node) { return is_attached(node.second.state); });
   const auto& ending = run.state().run.ending;
-  if (attached == 0 || (ending && is_final(*ending))) return std::nullopt;
+  if (attached == 0 || (ending && is_final(ending->reason))) return std::nullopt;
   return fmt::format(
       "without --listen or --slurm, this session gives up on {} agent{}. Any trial still running there "
       "continues here, from its last checkpoint.",

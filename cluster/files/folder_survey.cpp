@@ -125,8 +125,8 @@ std::optional<std::string> describe_excess(const ExperimentFolder& folder, const
   return host::plain_text(
       fmt::format("{} holds {}{}, and no more than {} is copied to an agent. Largest: {}. List what trials "
                   "do not need in cluster.ignore or .perdureignore, or raise cluster.max_folder_size.",
-                  host::plain_text(folder.path.string()), survey.complete ? "" : "at least ", bytes_text(survey.bytes),
-                  bytes_text(limit), fmt::join(largest, ", "));
+                  host::plain_text(folder.path.string()), survey.complete ? "" : "at least ",
+                  bytes_text(survey.bytes), bytes_text(limit), fmt::join(largest, ", ")));
 }
 
 }  // namespace perdure::cluster

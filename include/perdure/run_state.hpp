@@ -12,8 +12,8 @@ namespace perdure {
 struct RunState {
   Definition definition{};
   RunRecord run{};
-  std::deque<TrialEntry> trials{};   // By id.
-  std::vector<GpuCondition> gpus{};  // Of the latest session.
+  std::deque<TrialEntry> trials{};            // By id.
+  std::vector<GpuCondition> gpus{};           // Of the latest session.
   std::map<std::string, NodeRecord> nodes{};  // Those that agents have brought, in any session.
 };
 

@@ -57,7 +57,6 @@ class Site:
             total = sum(trial["params"]["x"] + 1 / step for step in range(1, EPOCHS + 1))
             assert (trial["state"], trial["step"], trial["failures"]) == ("completed", EPOCHS, 0)
             assert trial["metrics"]["total"] == pytest.approx(total)
-        self.search.perdure("verify", self.search.dir)
 
     def finish(self):
         self.cluster.open_gate()

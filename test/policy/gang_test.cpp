@@ -115,7 +115,8 @@ BOOST_AUTO_TEST_CASE(ranks_never_share_a_gpu_though_trials_may) {
 
 BOOST_AUTO_TEST_CASE(a_rank_with_files_on_a_node_goes_back_there) {
   LeaseTable table;
-  for (const auto* name : {"a", "b", "c"}) table.add_node({.name = name, .milli_cpus = 2000, .own_disk = true});
+  for (const auto* name : {"a", "b", "c"})
+    table.add_node({.name = name, .milli_cpus = 2000, .own_disk = true});
   Demand pinned{{.num_workers = 3}};
   pinned.homes = {"c", "a", "c"};
   BOOST_TEST(place(table, pinned) == "cac");

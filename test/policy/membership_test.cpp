@@ -106,7 +106,8 @@ BOOST_AUTO_TEST_CASE(a_drain_ends_in_bounded_time) {
     bool idle, is_answered;
     std::int64_t seconds;
   };
-  for (const auto& [idle, is_answered, seconds] : {Case{true, true, 1}, {false, false, 30}, {false, true, 90}}) {
+  for (const auto& [idle, is_answered, seconds] :
+       {Case{true, true, 1}, {false, false, 30}, {false, true, 90}}) {
     watch = HeadWatch(cluster, 1min);
     watch.drain(now);
     BOOST_TEST((beat_until_done(idle, is_answered) == std::pair(seconds, HeadWatch::Duty::leave)));

@@ -21,8 +21,9 @@ struct ClusterStory {
 
   explicit ClusterStory(std::string_view settings, std::vector<FaultRule> faults = {},
                         const SimulatedCluster& cluster = three_agents())
-      : run(simulation, {.settings = parse_settings(settings), .trial = [this](auto& at) { return step(at); }},
-            cluster, {.rules = std::move(faults)}) {}
+      : run(simulation,
+            {.settings = parse_settings(settings), .trial = [this](auto& at) { return step(at); }}, cluster,
+            {.rules = std::move(faults)}) {}
 
   static SimulatedCluster three_agents() {
     return {.nodes = 3, .cpus_per_node = 1, .agents = 3, .transfer_time = 1s};
