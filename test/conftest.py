@@ -5,7 +5,9 @@ from fake_gpus import FakeGpus
 
 
 def pytest_addoption(parser):
-    parser.addoption("--heavy", action="store_true", help="also run the tests that need LibTorch, PyTorch or Slurm")
+    parser.addoption(
+        "--heavy", action="store_true", help="also run the tests that need LibTorch, PyTorch or Slurm"
+    )
 
 
 def pytest_runtest_setup(item):

@@ -64,7 +64,9 @@ class Namespaces:
         return ["nsenter", f"--net=/proc/{self._holders[name].pid}/ns/net"]
 
     def _ip(self, name, *commands):
-        subprocess.run([*self._entry(name), "ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
+        subprocess.run(
+            [*self._entry(name), "ip", "-batch", "-"], input="\n".join(commands), text=True, check=True
+        )
 
 
 class Loopback:

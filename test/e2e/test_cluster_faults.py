@@ -193,7 +193,9 @@ def test_a_gang_across_nodes_outlives_its_head_and_one_of_its_agents(site):
 
     trial = site.search.trial()
     assert story(trial) == MOVED
-    assert [sorted(rank["node"] for rank in each["ranks"]) for each in trial["attempts"]] == [list(AGENTS)] * 2
+    assert [sorted(rank["node"] for rank in each["ranks"]) for each in trial["attempts"]] == [
+        list(AGENTS)
+    ] * 2
     restored = {entry["rank"]: entry for entry in cluster.diary("started") if entry["attempt"] == 2}
     assert all(entry["shards"] == {"0": 1.5, "1": 201.5, "2": 401.5} for entry in restored.values())
     assert {rank: entry["env"]["GROUP_RANK"] for rank, entry in restored.items()} == {0: "0", 1: "1", 2: "2"}

@@ -83,7 +83,9 @@ def test_where_the_run_directory_is_shared_nothing_is_copied(cluster):
     search = cluster.search
     write(search.folder, **{"net.bin": "weights"})
     # No copy could be made within this limit.
-    agent, seen = look_around(cluster, copy=False, shared={"net": "net.bin"}, cluster={"max_folder_size": "1B"})
+    agent, seen = look_around(
+        cluster, copy=False, shared={"net": "net.bin"}, cluster={"max_folder_size": "1B"}
+    )
     assert "The run's directory is shared." in agent.so_far().out
     assert seen["folder"] == str(search.folder)
     for place in (seen["shared"]["net"][0], (kept_checkpoint(search) / "where").read_text()):
