@@ -134,17 +134,15 @@ bool is_renewed_within(const std::filesystem::path& file, const LeaseSighting& s
   return false;
 }
 
-bool is_leased_elsewhere(const std::filesystem::path& file, const LeaseHolder& self,
-                         const LeaseTerms& terms) {
-  // A query asks more than once, and should wait only once.
-  thread_local std::string stood_still;
+bool is_leased_elsewhere(const std::filesystem::path& file, const LeaseHolder& self, const LeaseTerms& terms,
+                         std::string* stood_still) {
   const auto lease = foreign_lease(file, self);
-  if (!lease || !lease->holder || lease->text == stood_still) return false;
+  if (!lease || !lease->holder || (stood_still != nullptr && lease->text == *stood_still)) return false;
   const auto distance = std::chrono::abs(lease->age);
   if (distance < terms.most_patience) return true;
   if (distance > greatest_clock_skew) return false;
   if (is_renewed_within(file, *lease, terms.trust)) return true;
-  stood_still = lease->text;
+  if (stood_still != nullptr) *stood_still = lease->text;
   return false;
 }
 
@@ -232,7 +230,7 @@ bool RunLease::renew() {
 void RunLease::renew_or_yield() {
   if (superseded_ || renew()) return;
   superseded_ = true;
-  options_.on_superseded();
+  if (options_.on_superseded) options_.on_superseded();
 }
 
 void RunLease::keep_renewing() {

@@ -69,14 +69,15 @@ std::optional<LeaseSighting> foreign_lease(const std::filesystem::path& file, co
 /// Blocks until the file says something else, or for at most `span`. True if it was renewed or taken over.
 bool is_renewed_within(const std::filesystem::path& file, const LeaseSighting& seen, LeaseTerms::Span span);
 
-/// For queries. Writes nothing, and blocks only where the lease's age leaves a doubt.
+/// For queries. Writes nothing, and blocks only where the lease's age leaves a doubt. `stood_still`
+/// keeps the text of a lease that was watched in vain, so that it is not watched again.
 bool is_leased_elsewhere(const std::filesystem::path& file, const LeaseHolder& self,
-                         const LeaseTerms& terms = {});
+                         const LeaseTerms& terms = {}, std::string* stood_still = nullptr);
 
 struct LeaseOptions {
   LeaseHolder self;
   /// Called, from any thread, when another holder has taken over.
-  std::function<void()> on_superseded;
+  std::function<void()> on_superseded{};
   /// Hears why `take` is about to block.
   std::function<void(const std::string&)> on_wait{};
   LeaseTerms terms{};

@@ -3,14 +3,13 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
-#include <sysexits.h>
 
-#include <cstdio>
 #include <fstream>
 
 #include "host/errors.hpp"
 #include "host/run_lease.hpp"
 #include "host/text.hpp"
+#include "messages/seams.hpp"
 
 namespace perdure {
 namespace {
@@ -70,37 +69,30 @@ bool outwait_dead_host(int fd, const std::filesystem::path& file, const host::Le
   return false;
 }
 
-/// Even an orderly end would write to the run. This is as safe as any crash, and the keepers end the trials.
-[[noreturn]] void leave_to_successor() {
-  std::fputs("perdure: another host took over this run while this process was frozen, so it stops here.\n",
-             stderr);
-  ::_exit(EX_TEMPFAIL);
-}
-
 }  // namespace
 
-std::optional<RunLock> RunLock::try_acquire(const std::filesystem::path& file,
-                                            const std::function<void(const std::string&)>& on_wait) {
+std::optional<RunLock> RunLock::try_acquire(const std::filesystem::path& file, LockListeners listeners) {
   UniqueFd fd(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
   if (!fd) throw_lock_error("open", file);
   struct stat status{};
   if (::fstat(fd.get(), &status) != 0) throw_lock_error("examine", file);
   const auto self = host::LeaseHolder::this_process(identity_of(status));
-  if (!take_kernel_lock(fd.get(), file) && !outwait_dead_host(fd.get(), file, self, on_wait))
+  if (!take_kernel_lock(fd.get(), file) && !outwait_dead_host(fd.get(), file, self, listeners.on_wait))
     return std::nullopt;
-  auto lease = host::RunLease::take(lease_beside(file), {self, leave_to_successor, on_wait});
+  auto lease = host::RunLease::take(lease_beside(file), {self, listeners.on_superseded, listeners.on_wait});
   if (!lease) return std::nullopt;
   write_holder(fd.get(), self);
   return RunLock(std::move(fd), std::move(lease), self.lock_id);
 }
 
-bool RunLock::is_held(const std::filesystem::path& file) {
+bool RunLock::is_held(const std::filesystem::path& file, std::string* stale_lease) {
   const UniqueFd fd(::open(file.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status{};
   if (!fd || ::fstat(fd.get(), &status) != 0) return false;
   auto lock = whole_file_lock();
   if (::fcntl(fd.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK) return true;
-  return host::is_leased_elsewhere(lease_beside(file), host::LeaseHolder::this_process(identity_of(status)));
+  return host::is_leased_elsewhere(lease_beside(file), host::LeaseHolder::this_process(identity_of(status)),
+                                   {}, stale_lease);
 }
 
 std::string RunLock::holder(const std::filesystem::path& file) {
@@ -114,7 +106,8 @@ std::string RunLock::holder(const std::filesystem::path& file) {
 
 std::function<void()> RunLock::fence() const {
   return [weak = std::weak_ptr(lease_)] {
-    if (const auto lease = weak.lock()) lease->confirm();
+    if (const auto lease = weak.lock(); lease && !lease->confirm())
+      throw StorageError("another host took over this run while this process was frozen");
   };
 }
 

@@ -15,20 +15,26 @@ namespace host {
 class RunLease;
 }
 
+struct LockListeners {
+  /// Hears why taking the lock is about to block.
+  void (*on_wait)(const std::string& why) = nullptr;
+  /// Called, from any thread, if the holder was frozen for so long that another host has taken over.
+  void (*on_superseded)() = nullptr;
+};
+
 /// The right to run in one directory. The kernel releases it when its holder dies, so a dead run needs no
 /// unlocking. The file is never removed: its identity is the run's tag.
 ///
-/// Where the file system's locks do not reach other hosts, a lease beside the file keeps them out. A holder
-/// that was frozen for so long that another host took over ends its process, with exit status 75.
+/// Where the file system's locks do not reach other hosts, a lease beside the file keeps them out.
 class RunLock {
  public:
   /// Creates the file if need be. Nothing if the lock is held; throws std::system_error on any other failure.
-  /// Blocks if the last holder was on another host and did not let go, and first tells `on_wait` so.
-  static std::optional<RunLock> try_acquire(const std::filesystem::path& file,
-                                            const std::function<void(const std::string&)>& on_wait = {});
+  /// Blocks if the last holder was on another host and did not let go.
+  static std::optional<RunLock> try_acquire(const std::filesystem::path& file, LockListeners listeners = {});
 
-  /// Takes no lock and writes nothing. False if the file is missing.
-  static bool is_held(const std::filesystem::path& file);
+  /// Takes no lock and writes nothing. False if the file is missing. It may take seconds to find
+  /// another host's lease stale; a caller that asks again passes the same `stale_lease`, to wait only once.
+  static bool is_held(const std::filesystem::path& file, std::string* stale_lease = nullptr);
 
   /// For messages: "process N on HOST", or "another process" if the file does not say.
   static std::string holder(const std::filesystem::path& file);
@@ -37,8 +43,8 @@ class RunLock {
   /// processes.
   [[nodiscard]] std::uint64_t run_tag() const { return run_tag_; }
 
-  /// A function to call before each write to the run, from any thread. It returns only if no other host has
-  /// taken over, and costs next to nothing while renewals are on time.
+  /// A function to call before each write to the run, from any thread. It throws StorageError if another
+  /// host has taken over, and costs next to nothing while renewals are on time.
   [[nodiscard]] std::function<void()> fence() const;
 
  private:

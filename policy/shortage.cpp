@@ -104,7 +104,7 @@ class Shortage {
       return retry(too_small);
     }
     // A stranger may have come and gone unseen.
-    if (!saved_ && wanted_ < scaled(room, 0.75) && !ran_out_with_everything_before())
+    if (!saved_ && wanted_ < scaled(room, 0.9) && !ran_out_with_everything_before())
       return retry("no figure shows that it was too large");
     return too_large(room);
   }

@@ -19,8 +19,8 @@ void refuse_directory(const fs::path& directory, std::error_code error, const Re
                                wording.quote(directory.native()), error.message()));
 }
 
-DirectoryClaim::DirectoryClaim(fs::path typed, RefusalWording wording)
-    : typed_(std::move(typed)), wording_(wording), layout_(resolved()) {
+DirectoryClaim::DirectoryClaim(fs::path typed, RefusalWording wording, LockListeners listeners)
+    : typed_(std::move(typed)), wording_(wording), listeners_(listeners), layout_(resolved()) {
   if (path_exists(layout_.lock()) || path_exists(layout_.journal() / "CURRENT")) {
     lock_or_refuse();
     definition_ = read_definition();
@@ -76,7 +76,7 @@ std::optional<Definition> DirectoryClaim::read_definition() const {
 
 void DirectoryClaim::lock_or_refuse() {
   try {
-    lock_ = RunLock::try_acquire(layout_.lock(), wording_.say);
+    lock_ = RunLock::try_acquire(layout_.lock(), listeners_);
   } catch (const std::system_error& error) {
     refuse_directory(typed_, error.code(), wording_);
   }

@@ -18,8 +18,6 @@ struct RefusalWording {
   std::string (*quote)(std::string_view path);
   /// Completes "start another search ...".
   std::string_view elsewhere;
-  /// If set, hears why taking the lock is about to block.
-  void (*say)(const std::string& line) = nullptr;
 };
 
 /// A directory that a session is about to run in. Nothing in it changes before `claim`, so a refusal leaves
@@ -27,7 +25,7 @@ struct RefusalWording {
 class DirectoryClaim {
  public:
   /// Takes the lock if there is one, and reads what the directory holds.
-  DirectoryClaim(std::filesystem::path typed, RefusalWording wording);
+  DirectoryClaim(std::filesystem::path typed, RefusalWording wording, LockListeners listeners = {});
 
   [[nodiscard]] const std::filesystem::path& typed() const { return typed_; }
   [[nodiscard]] const RunLayout& layout() const { return layout_; }
@@ -51,6 +49,7 @@ class DirectoryClaim {
 
   std::filesystem::path typed_;
   RefusalWording wording_;
+  LockListeners listeners_;
   RunLayout layout_;
   std::optional<RunLock> lock_;
   std::optional<Definition> definition_;

@@ -150,7 +150,8 @@ void LocalRun::start_session(const Resume& resume) {
   auto lock = directory.claim_for(session.definition, options.working_directory);
   kill_survivors(lock.run_tag());
   machine_->world.emplace(LocalWorldOptions{directory.layout(), options.working_directory, std::move(keeper),
-                                            std::move(offered), lock.run_tag(), std::move(step)});
+                                            std::move(offered), lock.run_tag(), std::move(step),
+                                            lock.fence()});
   machine_->lock = std::move(lock);
   spawn_session(machine_->system, machine_->world->world(), std::move(session));
 }

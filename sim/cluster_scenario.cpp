@@ -14,7 +14,7 @@ void draw_agents(Dice& dice, Scenario& scenario) {
   if (dice.chance(0.6)) cluster.transfer_time = dice.one_of<Duration>({5ms, 1s, 20s});
   settings.cluster = {.node_timeout = dice.one_of<Duration>({8s, 30s}),
                       .head_timeout = dice.one_of<Duration>({20s, 30min}),
-                      .pinned_timeout = dice.one_of<Duration>({10s, 5min})};
+                      .pinned_timeout = dice.one_of<Duration>({2s, 2s, 5min})};
   if (!settings.parse.empty()) settings.command = {"train", "{trial_dir}"};
   for (const auto fault : {Fault::node_crash, Fault::node_partition, Fault::node_drain}) {
     if (dice.chance(0.6)) scenario.sudden_faults.push_back(fault);

@@ -137,11 +137,14 @@ void Invariants::check_start(const AttemptStarted& started, Time time) {
 Invariants::Attempt Invariants::close_accounts(const AttemptEnded& ended) {
   const auto& record = state_.trials.at(ended.trial).record.attempts.back();
   Attempt all{.exited_cleanly = !record.ranks.empty(), .started_at = record.started_at};
+  auto fewest_reports = UINT64_MAX;  // Of the ranks that ended of their own accord.
   for (AttemptKey key{ended.trial, ended.attempt}; key.rank < record.ranks.size(); ++key.rank) {
     auto& rank = attempts_[key];
     require(!rank.alive || is_given_up(record.ranks[key.rank]),
             "{} was journalled as ended while its process lived", describe(key));
     all.exited_cleanly = all.exited_cleanly && rank.exited_cleanly;
+    all.point = std::max(all.point, rank.point);
+    if (rank.exited_cleanly) fewest_reports = std::min(fewest_reports, rank.point.reports);
     all.at_fault = all.at_fault || rank.at_fault;
     all.failed_by_itself = all.failed_by_itself || rank.failed_by_itself;
     all.met_a_shortage = all.met_a_shortage || rank.met_a_shortage;
@@ -158,6 +161,7 @@ Invariants::Attempt Invariants::close_accounts(const AttemptEnded& ended) {
     --processes_;
     leaders_ -= key.rank == 0 ? 1 : 0;
   }
+  all.at_fault = all.at_fault || (fewest_reports < all.point.reports && !agreed_outcome(record));
   return all;
 }
 

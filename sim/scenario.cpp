@@ -130,6 +130,7 @@ Scenario draw_scenario(std::uint64_t seed) {
   Scenario scenario;
   auto habits = draw_habits(dice);
   const bool about_memory = seed % 3 == 2;
+  const bool about_clusters = seed % 5 >= 3;
   // A leak takes some steps to show.
   if (about_memory) habits.steps *= 2;
   auto& settings = scenario.experiment.settings;
@@ -139,7 +140,8 @@ Scenario draw_scenario(std::uint64_t seed) {
   draw_algorithms(settings, habits.steps, habits.step_time, seed);
   // Such a program ends the run at once.
   if (needs_checkpoints(settings) && dice.chance(0.8)) habits.unable_to_save = 0;
-  if (dice.chance(0.1) && !needs_checkpoints(settings)) {
+  // In a cluster, a program with no SDK is also pinned to its node.
+  if (dice.chance(about_clusters ? 0.3 : 0.1) && !needs_checkpoints(settings)) {
     settings.parse = {{"loss", "loss=(.*)"}};
     habits.logging = 0;
   }
@@ -157,7 +159,7 @@ Scenario draw_scenario(std::uint64_t seed) {
     settings.num_samples -= settings.num_samples / 3;
     add_memory_and_gpus(scenario, seed);
   }
-  if (seed % 5 >= 3) add_agents_and_gangs(scenario, seed);
+  if (about_clusters) add_agents_and_gangs(scenario, seed);
   return scenario;
 }
 

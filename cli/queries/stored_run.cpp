@@ -82,12 +82,12 @@ fs::path locate_run(const fs::path& directory) {
 }
 
 StoredRun::StoredRun(const fs::path& directory)
-    : layout_(locate_run(directory)),
-      live_(RunLock::is_held(layout_.lock())),
-      journal_(make_rocksdb_reader(layout_.journal())) {
+    : layout_(locate_run(directory)), journal_(make_rocksdb_reader(layout_.journal())) {
+  std::string stale_lease;
+  live_ = RunLock::is_held(layout_.lock(), &stale_lease);
   journal_->open();
   // Looking on both sides of the snapshot keeps a run that starts or ends meanwhile from passing for dead.
-  live_ = live_ || RunLock::is_held(layout_.lock());
+  live_ = live_ || RunLock::is_held(layout_.lock(), &stale_lease);
   try {
     state_ = load_state(*journal_);
   } catch (const NewerFormatError& error) {

@@ -1,12 +1,14 @@
 #include "cli/run/run_directory.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
 #include <iostream>
 #include <perdure/input_error.hpp>
 
+#include "cli/exit_status.hpp"
 #include "cli/run/signals.hpp"
 #include "cli/views/text.hpp"
 #include "storage/files.hpp"
@@ -20,7 +22,13 @@ void say_why_waiting(const std::string& line) {
   std::cerr << printable(line) << '\n';
 }
 
-constexpr RefusalWording command_line_wording{shell_quote, "with --new or another --dir", say_why_waiting};
+/// Even an orderly end would write to the run. This is as safe as any crash, and the keepers end the trials.
+[[noreturn]] void leave_to_successor() {
+  std::cerr << "perdure: another host took over this run while this process was frozen, so it stops here.\n";
+  ::_exit(exit_interrupted);
+}
+
+constexpr RefusalWording command_line_wording{shell_quote, "with --new or another --dir"};
 
 constexpr auto reminder_interval = std::chrono::seconds(30);
 
@@ -32,7 +40,8 @@ fs::path folder_of_file(const Definition& definition) {
 
 }  // namespace
 
-RunDirectory::RunDirectory(fs::path directory) : DirectoryClaim(std::move(directory), command_line_wording) {
+RunDirectory::RunDirectory(fs::path directory)
+    : DirectoryClaim(std::move(directory), command_line_wording, {say_why_waiting, leave_to_successor}) {
   if (definition() == nullptr || !is_embedded(*definition())) return;
   throw InputError(
       fmt::format("{} was started by a program that embeds Perdure, and has no experiment file. Run that "

@@ -92,7 +92,7 @@ BUGS = {
     "rejoin-before-stale-attempts-are-gone": Bug(
         "actors/worker.cpp",
         "if (std::ranges::all_of(memory_->processes, has_exited)) self()->quit();",
-        "if (memory_->processes.empty() || std::ranges::any_of(memory_->processes, has_exited)) self()->quit();",
+        "if (std::ranges::count_if(memory_->processes, has_exited) >= 0) self()->quit();",
     ),
     "adopt-nothing-on-resume": Bug(
         "policy/handover.cpp",

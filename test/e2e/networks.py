@@ -24,7 +24,9 @@ class Namespaces:
             return "network namespaces need root"
         if not all(map(shutil.which, ("ip", "nsenter", "unshare"))):
             return "network namespaces need iproute2 and util-linux"
-        tried = subprocess.run(["unshare", "--net", "ip", "link", "add", "b", "type", "bridge"], check=False)
+        tried = subprocess.run(
+            ["unshare", "--net", "ip", "link", "add", "name", "probe", "type", "bridge"], check=False
+        )
         return "this kernel or container allows no network namespace" if tried.returncode else None
 
     def __init__(self):

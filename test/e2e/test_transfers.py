@@ -50,7 +50,7 @@ def log_of(search, trial=0):
     return search.perdure("logs", search.dir, trial).out
 
 
-def look_around(cluster, copy=True, **settings):
+def look_around(cluster, /, copy=True, **settings):
     search = cluster.search
     search.define(command=search.sdk_program(LOOKER), **settings)
     cluster.start_head()

@@ -5,12 +5,15 @@
 
 #include "host/run_lease.hpp"
 #include "host/run_lock.hpp"
+#include "messages/seams.hpp"
 #include "test/host/fixtures.hpp"
 
 namespace perdure::test {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr LockListeners never_waits{[](const std::string& why) { BOOST_ERROR(why); }};
 
 struct Leases : Scratch {
   const std::filesystem::path lock = folder / "lock";
@@ -50,7 +53,7 @@ BOOST_AUTO_TEST_CASE(a_holder_on_another_host_keeps_the_lock_until_it_lets_go) {
 
   lease.reset();
   BOOST_TEST(!RunLock::is_held(lock));
-  BOOST_TEST(RunLock::try_acquire(lock, [](const std::string& why) { BOOST_ERROR(why); }).has_value());
+  BOOST_TEST(RunLock::try_acquire(lock, never_waits).has_value());
   BOOST_TEST(!std::filesystem::exists(file));
 }
 
@@ -123,9 +126,23 @@ BOOST_AUTO_TEST_CASE(a_copy_of_a_live_directory_is_free_at_once) {
   const Scratch copy;
   std::filesystem::copy(folder, copy.folder);
   BOOST_TEST(!RunLock::is_held(copy.folder / "lock"));
-  BOOST_TEST(RunLock::try_acquire(copy.folder / "lock", [](const std::string& why) {
-               BOOST_ERROR(why);
-             }).has_value());
+  BOOST_TEST(RunLock::try_acquire(copy.folder / "lock", never_waits).has_value());
+}
+
+BOOST_AUTO_TEST_CASE(the_fence_throws_once_another_host_has_taken_over) {
+  const auto held = RunLock::try_acquire(lock);
+  const auto fence = held.value().fence();
+  fence();
+  const auto successor = take(there, frozen);
+  BOOST_TEST_REQUIRE(successor.get() != nullptr);
+  BOOST_TEST(eventually([&] {
+    try {
+      fence();
+      return false;
+    } catch (const StorageError&) {
+      return true;
+    }
+  }));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -124,7 +124,9 @@ BOOST_AUTO_TEST_CASE(a_trial_that_only_a_lost_card_could_hold_waits_for_the_next
   BOOST_TEST((search.trial(0).state == TrialState::pending));
   BOOST_TEST((search.trial(3).state == TrialState::completed));
   search.run.start();
-  BOOST_TEST(search.story().ends_with("gpu_oom completed"));
+  // Which card it tries first is chance.
+  const auto story = search.story();
+  BOOST_TEST((story == "gpu_fault gpu_oom completed" || story == "gpu_oom gpu_fault completed"), story);
 }
 
 BOOST_AUTO_TEST_CASE(a_gpus_actor_restarts_without_its_trials_noticing) {

@@ -11,7 +11,7 @@ namespace {
 /// Adds its `x` to what it has inherited, for six steps of ten seconds.
 StepResult accumulate_x(const TrialStep& at) {
   at.state = (at.state.is_null() ? 0.0 : at.state.get<double>()) + at.params.at("x").get<double>();
-  return {.metrics = {{"sum", at.state}}, .last = at.step == 6, .duration = 10s};
+  return {.metrics = {{"sum", at.state}}, .last = at.step >= 6, .duration = 10s};
 }
 
 struct SearchStory {
