@@ -14,11 +14,16 @@ pytestmark = pytest.mark.heavy
 
 
 def elsewhere(search, *arguments):
-    """Runs perdure under another host name, with a lock file of that host's own."""
-    own_lock = search.folder / "own-lock"
-    own_lock.touch()
-    script = 'hostname elsewhere; mount --bind "$1" "$2"; shift 2; exec "$@"'
-    prefix = ["unshare", "--uts", "--mount", "sh", "-ec", script, "-", own_lock, search.dir / "lock"]
+    """Runs perdure under another host name, with lock files of that host's own."""
+    script = """
+        hostname elsewhere
+        touch "$0/own-lock" "$0/own-journal-lock"
+        mount --bind "$0/own-lock" "$1/lock"
+        mount --bind "$0/own-journal-lock" "$1/journal/LOCK"
+        shift
+        exec "$@"
+    """
+    prefix = ["unshare", "--uts", "--mount", "sh", "-ec", script, search.folder, search.dir]
     command = [*prefix, BIN / "perdure", *arguments]
     return subprocess.run(command, env=search.env, capture_output=True, text=True, timeout=PATIENCE)
 
