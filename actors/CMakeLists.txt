@@ -1,7 +1,7 @@
 perdure_library(actors
   SOURCES experiment.cpp journal.cpp placement.cpp supervisor.cpp
           attempt_driver.cpp launch.cpp tree.cpp trial.cpp
-          gpu.cpp node.cpp worker.cpp
+          gpu.cpp held_process.cpp node.cpp worker.cpp
   PUBLIC perdure_messages perdure_policy
   PRIVATE perdure_search perdure_storage CAF::core Threads::Threads)
 # CAF makes these slow to compile, so they are spread over the cores.

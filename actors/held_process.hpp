@@ -34,23 +34,23 @@ struct HeldProcess {
   bool evicted = false;       // Killed at a GPU's word.
   bool asked_to_end = false;  // By the head.
 
+  /// Takes in anything but `Ready`.
+  void note(ProcessEvent event, Time now);
+
   /// Numbers what the process has just asked.
-  void ask(const AttemptKey& key, decltype(Request::body) body) {
-    if (std::holds_alternative<Report>(body)) point = {point.reports + 1, 0};
-    if (std::holds_alternative<Log>(body)) ++point.logs;
-    request = Request{key, ++sequence, std::move(body), {}, point.reports, point.logs};
-  }
+  void ask(const AttemptKey& key, decltype(Request::body) body);
 
-  [[nodiscard]] bool offers_to_save() const {
-    const auto offers = []<class Body>(const Body& body) {
-      if constexpr (std::is_same_v<Body, Saved>)
-        return false;
-      else
-        return body.save != SaveOffer::no;
-    };
-    return request && std::visit(offers, request->body);
-  }
+  /// It has been started or answered, so `hang_timeout` runs.
+  void expect_news(Time now);
+  /// It is being told to stop.
+  void expect_exit(Time now);
 
+  enum class Lapse : std::uint8_t { none, tell_head, kill };
+
+  /// What is to be done about `kill_at`, which it may move.
+  Lapse take_lapse(Time now);
+
+  [[nodiscard]] bool offers_to_save() const;
   [[nodiscard]] bool has_news() const { return (request || exit || silent) && gpus.answered(); }
 };
 

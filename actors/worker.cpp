@@ -2,19 +2,9 @@
 #include "actors/launch.hpp"
 #include "actors/spawn.hpp"
 #include "messages/bytes.hpp"
-#include "messages/overloaded.hpp"
 
 namespace perdure {
 namespace {
-
-/// How long a trial that was told to stop has for its own clean-up.
-constexpr Duration exit_grace = std::chrono::seconds(30);
-
-/// An alarm this late shows that the runtime was not running.
-constexpr Duration stall_threshold = std::chrono::milliseconds(500);
-
-/// For a request that is already in the socket to reach the worker.
-constexpr Duration time_to_hear = std::chrono::milliseconds(250);
 
 /// Runs one node's processes for the head, numbers their requests, and enforces `hang_timeout`. A process's
 /// GPUs have their say before it starts, and before the head hears anything of it. In an agent it also sends
@@ -71,7 +61,10 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
         if (now() >= process.sent_at + resend_interval) send_news(key, process);
         wake_at(process.sent_at + resend_interval);
       }
-      if (process.kill_at) enforce_deadline(key, process, now() - *process.kill_at);
+      const auto lapse = process.take_lapse(now());
+      if (lapse == HeldProcess::Lapse::tell_head) send_news(key, process);
+      if (lapse == HeldProcess::Lapse::kill) node_.launcher.terminate(key, Duration::zero());
+      watch_deadline(process);
     }
     watch_head();
   }
@@ -123,26 +116,6 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
   }
 
   // Processes.
-
-  /// The runtime may itself have been frozen, by Ctrl-Z or a swapping machine, with the trial waiting for it.
-  void enforce_deadline(const AttemptKey& key, HeldProcess& process, Duration overdue) {
-    if (overdue < Duration::zero()) {
-      kill_after(process, -overdue);
-    } else if (overdue > stall_threshold) {
-      process.suspected = false;
-      kill_after(process, process.told_to_stop ? exit_grace : process.hang_timeout.value());
-    } else if (!std::exchange(process.suspected, true)) {
-      kill_after(process, time_to_hear);
-    } else if (process.hang_is_for_the_head && !process.told_to_stop) {
-      process.kill_at.reset();
-      process.silent = true;
-      send_news(key, process);
-    } else {
-      process.kill_at.reset();
-      process.hung = !process.told_to_stop;
-      node_.launcher.terminate(key, Duration::zero());
-    }
-  }
 
   void obey(const SetWish& order) {
     if (const auto gpu = gpus_.find(order.uuid); gpu != gpus_.end()) tell(gpu->second, order);
@@ -201,11 +174,9 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
       const auto staged = node_.layout.staged(answer.checkpoint);
       reply.directory = process->has_fellows ? RunLayout::rank_in(staged, answer.key.rank) : staged;
     }
-    if (answer.instruction == Instruction::stop && !process->told_to_stop) {
-      process->told_to_stop = true;
-      kill_after(*process, exit_grace);
-    }
-    expect_news(*process);
+    if (answer.instruction == Instruction::stop) process->expect_exit(now());
+    process->expect_news(now());
+    watch_deadline(*process);
     node_.launcher.reply(answer.key, std::move(reply));
   }
 
@@ -238,7 +209,8 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
     if (process.gpus.eviction() || process.asked_to_end)
       return note(process, {key, Exit{.kind = ExitKind::not_started, .terminated = process.asked_to_end}});
     spec.gpu_allowance = process.gpus.allowance();
-    expect_news(process);
+    process.expect_news(now());
+    watch_deadline(process);
     node_.launcher.start(std::move(spec),
                          [memory = memory_](ProcessEvent event) { memory->inbox.push(std::move(event)); });
   }
@@ -258,31 +230,10 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
       process.ready = true;
       return report(Launched{event.key, true, process.rendezvous});
     }
-    process.silent = false;
-    if (const auto* transfer = std::get_if<Transfer>(&event.body)) {
-      if (!process.told_to_stop) process.kill_at.reset();
-      if (!transfer->under_way) expect_news(process);
-      return;
-    }
-    if (event.usage.host_peak > 0) process.usage = event.usage;
-    std::visit(Overloaded{[](Ready&) {}, [](Transfer&) {},
-                          [&](Exit& exit) {
-                            process.request.reset();
-                            process.kill_at.reset();
-                            process.usage.host_now = 0;
-                            process.gpus.advance(TenancyPhase::left, event.usage, false, exit.symptom);
-                            process.exit = std::move(exit);
-                            process.exited_at = now();
-                          },
-                          [&]<class Body>(Body& request) {
-                            // Time spent waiting for the runtime is not the trial's silence.
-                            if (!process.told_to_stop) process.kill_at.reset();
-                            process.gpus.advance(TenancyPhase::running, event.usage,
-                                                 std::is_same_v<Body, Report>);
-                            process.ask(event.key, std::move(request));
-                          }},
-               event.body);
-    tell_gpus(process);
+    const bool concerns_gpus = !std::holds_alternative<Transfer>(event.body);
+    process.note(std::move(event), now());
+    watch_deadline(process);
+    if (concerns_gpus) tell_gpus(process);
   }
 
   /// A GPU whose actor is not there yet is told when it comes.
@@ -316,14 +267,8 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
     wake_at(process.sent_at + resend_interval);
   }
 
-  void expect_news(HeldProcess& process) {
-    if (!process.told_to_stop) process.suspected = false;
-    if (process.hang_timeout && !process.told_to_stop) kill_after(process, *process.hang_timeout);
-  }
-
-  void kill_after(HeldProcess& process, Duration delay) {
-    process.kill_at = now() + delay;
-    wake_at(*process.kill_at);
+  void watch_deadline(const HeldProcess& process) {
+    if (process.kill_at) wake_at(*process.kill_at);
   }
 
   HeldProcess* find(const AttemptKey& key) {

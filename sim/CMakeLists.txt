@@ -3,7 +3,7 @@ perdure_library(sim
           decision_audit.cpp fault_injector.cpp invariants.cpp
           memory_invariants.cpp memory_scenario.cpp process_invariants.cpp recovery_tally.cpp scenario.cpp
           scheduling_invariants.cpp simulated_run.cpp simulation.cpp
-          virtual_agents.cpp virtual_devices.cpp virtual_gpu.cpp virtual_launcher.cpp
+          virtual_agents.cpp virtual_cluster.cpp virtual_devices.cpp virtual_gpu.cpp virtual_launcher.cpp
   PUBLIC perdure_runtime
   PRIVATE perdure_actors perdure_search perdure_storage CAF::core PkgConfig::xxhash Threads::Threads)
-set_target_properties(perdure_sim PROPERTIES UNITY_BUILD_BATCH_SIZE 9)
+set_target_properties(perdure_sim PROPERTIES UNITY_BUILD_BATCH_SIZE 10)

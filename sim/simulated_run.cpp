@@ -1,9 +1,5 @@
-#include <cmath>
-
 #include "messages/codec.hpp"
 #include "messages/schema_json.hpp"
-#include "policy/offer.hpp"
-#include "policy/placement.hpp"
 #include "policy/verdict.hpp"
 #include "sim/engine.hpp"
 #include "sim/incarnation.hpp"
@@ -11,28 +7,13 @@
 #include "sim/recovery_tally.hpp"
 #include "sim/trace.hpp"
 #include "sim/virtual_agents.hpp"
+#include "sim/virtual_cluster.hpp"
 
 namespace perdure {
 namespace {
 
 /// Long enough for a message to outlive the attempt that it is about.
 constexpr Duration simulated_link_delay = std::chrono::seconds(20);
-
-SimulatedCluster checked(SimulatedCluster cluster) {
-  const bool cpus_in_range = cluster.cpus_per_node > 0 && cluster.cpus_per_node <= 1e6;
-  if (cluster.nodes == 0 || !cpus_in_range) {
-    throw InputError("a simulated cluster needs a node, and between 0 and a million CPUs on each.");
-  }
-  if (cluster.agents > cluster.nodes)
-    throw InputError("a simulated cluster's agents are some of its nodes. Raise `nodes`, or lower `agents`.");
-  const auto is_sound = [](const SimulatedGpu& gpu) { return gpu.memory > 2 * gpu.context; };
-  if (!std::ranges::all_of(cluster.gpus, is_sound) ||
-      cluster.gpu_look_interval < std::chrono::milliseconds(1)) {
-    throw InputError(
-        "a simulated GPU needs memory for two contexts, and a gpu_look_interval of a millisecond or more.");
-  }
-  return cluster;
-}
 
 }  // namespace
 
@@ -43,11 +24,10 @@ class SimulatedRun::Machine {
       : invariants(simulation, journal, checkpoints, cluster.disk_time),
         run_(run),
         simulation_(simulation),
-        cluster_(std::move(cluster)),
         plan_(std::move(plan)),
         number_(simulation.engine_->runs++),
         random_(simulation.seed(), number_, "machine"),
-        gpus_(find_or_make_gpus()),
+        hardware_(simulation, std::move(cluster), number_, simulation.engine_->named_clusters),
         agents_(rig_for_agents(), cluster_, RandomStream(simulation.seed(), number_, "agents")) {
     journal.on_write = [this](bool synced) { invariants.journal_written(synced); };
     checkpoints.on_removal = [this](const CheckpointId& id, const auto& stored, bool set_aside) {
@@ -71,9 +51,9 @@ class SimulatedRun::Machine {
     auto session = run_.prepare_session(resume, journalled.run.events > 0 ? &journalled.definition : nullptr);
     const auto& settings = session.definition.settings;
     for (const auto& rule : plan_.rules) check_rule(rule, settings);
-    check_room(settings.resources);
-    invariants.session_begins(session, devices_of(0).inventory(), own_nodes());
-    for (const auto& node : gpus_) std::ranges::for_each(node, &sim::VirtualGpu::mend);
+    hardware_.check_room(settings.resources);
+    invariants.session_begins(session, hardware_.devices_of(0).inventory(), hardware_.own_nodes());
+    for (std::size_t node = 0; node < cluster_.nodes; ++node) hardware_.mend_gpus(node);
     settings_ = settings;
     current_ = boot();
     agents_.connect(current_->injector->world().link, settings);
@@ -117,54 +97,9 @@ class SimulatedRun::Machine {
   std::map<Fault, std::uint64_t> faults;
 
  private:
-  [[nodiscard]] std::uint32_t milli_cpus() const {
-    return static_cast<std::uint32_t>(std::lround(cluster_.cpus_per_node * 1000));
-  }
-
-  [[nodiscard]] std::size_t own_nodes() const { return cluster_.nodes - cluster_.agents; }
-
-  void check_room(const Resources& wanted) const {
-    if (wanted.milli_cpus > milli_cpus())
-      throw InputError(
-          "resources.cpus is more than a node of the simulated cluster has. Raise cpus_per_node.");
-    auto one_rank = wanted;
-    one_rank.num_workers = 1;
-    if (const auto problem = find_unmet_request(one_rank, devices_of(0).inventory()))
-      throw InputError("on the simulated cluster, " + *problem);
-    LeaseTable table;
-    for (std::size_t node = 0; node < cluster_.nodes; ++node) table.add_node(devices_of(node).inventory());
-    if (table.extent(wanted).trials == 0)
-      throw InputError("the simulated cluster has no room for all the ranks of a trial. Give it more nodes.");
-  }
-
-  std::vector<sim::VirtualGpus> find_or_make_gpus() {
-    std::vector<sim::VirtualGpus> own;
-    auto& nodes = cluster_.name.empty() ? own : simulation_.engine_->named_clusters[cluster_.name];
-    for (auto node = nodes.size(); node < cluster_.nodes; ++node) {
-      auto& gpus = nodes.emplace_back();
-      for (const auto& model : cluster_.gpus) {
-        const auto index = static_cast<std::uint32_t>(gpus.size());
-        const GpuInfo info{fmt::format("GPU-{}-{}", node, index), index, "Simulated GPU", model.memory};
-        gpus.push_back(std::make_shared<sim::VirtualGpu>(
-            simulation_, info, model, RandomStream(simulation_.seed(), number_, info.uuid)));
-      }
-    }
-    return {nodes.begin(), nodes.begin() + static_cast<std::ptrdiff_t>(cluster_.nodes)};
-  }
-
-  [[nodiscard]] sim::VirtualDevices devices_of(std::size_t node) const {
-    const auto name = sim::node_name(node);
-    return sim::VirtualDevices({.name = name,
-                                .milli_cpus = milli_cpus(),
-                                .memory = cluster_.memory_per_node,
-                                .own_disk = node >= own_nodes() && cluster_.transfer_time,
-                                .address = name},
-                               gpus_.at(node), number_);
-  }
-
   void strike_gpu(Fault fault, const std::optional<AttemptKey>& key) {
-    const auto node = random_.up_to(gpus_.size() - 1);
-    const auto& choice = key ? invariants.gpus_of(*key) : gpus_.at(node);
+    const auto node = random_.up_to(cluster_.nodes - 1);
+    const auto& choice = key ? invariants.gpus_of(*key) : hardware_.gpus_of(node);
     if (choice.empty()) return;
     note(fault, {});
     choice.at(random_.up_to(choice.size() - 1))->strike(fault);
@@ -180,7 +115,7 @@ class SimulatedRun::Machine {
   bool strike_agent(Fault fault, std::optional<TrialId> trial) {
     if (cluster_.agents == 0) return false;
     const auto& trials = invariants.journalled().trials;
-    auto node = sim::is_of_a_node(fault) ? own_nodes() + random_.up_to(cluster_.agents - 1)
+    auto node = sim::is_of_a_node(fault) ? hardware_.own_nodes() + random_.up_to(cluster_.agents - 1)
                                          : random_.up_to(cluster_.nodes - 1);
     if (trial && *trial < trials.size() && trials[*trial].record.state == TrialState::running) {
       const auto& ranks = trials[*trial].record.attempts.back().ranks;
@@ -200,10 +135,10 @@ class SimulatedRun::Machine {
   void break_connections_to(const AttemptKey& dead) {
     if (dead.trial % 2 == 1) return;
     for (const auto& [key, node] : invariants.fellows_of(dead)) {
-      auto* hardware = agents_.has(node) ? agents_.hardware(node)
+      auto* machine = agents_.has(node) ? agents_.hardware(node)
                        : current_        ? current_->nodes.at(node).get()
                                          : nullptr;
-      if (hardware != nullptr) hardware->launcher.break_connection(key);
+      if (machine != nullptr) machine->launcher.break_connection(key);
     }
   }
 
@@ -215,7 +150,7 @@ class SimulatedRun::Machine {
 
   sim::VirtualAgents::Rig rig_for_agents() {
     const auto equip_agent = [this](std::size_t node, sim::VirtualTime& time, sim::Ferry ferry) {
-      std::ranges::for_each(gpus_.at(node), &sim::VirtualGpu::mend);
+      hardware_.mend_gpus(node);
       const auto is_awaited = [this](const CheckpointId& id) {
         return awaited_checkpoint(invariants.journalled().trials.at(id.trial).record) == id;
       };
@@ -244,7 +179,7 @@ class SimulatedRun::Machine {
       if (const auto* exit = std::get_if<Exit>(&event.body); exit != nullptr && exit->code != 0)
         break_connections_to(event.key);
     };
-    return std::make_unique<sim::VirtualNode>(devices_of(node), [&](sim::VirtualDevices& devices) {
+    return std::make_unique<sim::VirtualNode>(hardware_.devices_of(node), [&](sim::VirtualDevices& devices) {
       sim::VirtualLauncher::Tap processes{
           [this, node, &devices](const auto& spec) {
             invariants.process_started(node, spec, devices.gpus_of(spec.key));
@@ -268,7 +203,7 @@ class SimulatedRun::Machine {
     auto fresh = std::make_shared<sim::Incarnation>(simulation_, RandomStream(random_.next(), 0, "time"),
                                                     cluster_, sim::VirtualLink::Tap{tap, tap});
     World world{fresh->time, fresh->executor, journal, checkpoints, fresh->link, {}};
-    for (std::size_t node = 0; node < own_nodes(); ++node) {
+    for (std::size_t node = 0; node < hardware_.own_nodes(); ++node) {
       auto& [devices, launcher] = *fresh->nodes.emplace_back(equip(node, fresh->time, {}));
       world.nodes.push_back({launcher, devices, RunLayout("/run"), "/", cluster_.gpu_look_interval});
     }
@@ -339,7 +274,7 @@ class SimulatedRun::Machine {
     trace.add(simulation_.now(),
               fmt::format("end {}", end.problem.empty() ? name_of(end.reason.value()) : end.problem));
     if (!end.problem.empty()) {
-      for (std::size_t node = 0; node < own_nodes(); ++node) node_died(node);
+      for (std::size_t node = 0; node < hardware_.own_nodes(); ++node) node_died(node);
     }
     invariants.session_ended(end);
     if (end.reason && is_final(*end.reason)) agents_.dismiss();
@@ -354,12 +289,12 @@ class SimulatedRun::Machine {
 
   SimulatedRun& run_;
   Simulation& simulation_;
-  SimulatedCluster cluster_;
   FaultPlan plan_;
   sim::FaultHistory history_;
   std::uint64_t number_;  // Among the simulation's runs.
   RandomStream random_;
-  std::vector<sim::VirtualGpus> gpus_;  // By node.
+  sim::VirtualCluster hardware_;
+  const SimulatedCluster& cluster_ = hardware_.model();
   Settings settings_;                   // Of the latest session.
   std::shared_ptr<sim::Incarnation> current_;
   sim::VirtualAgents agents_;
@@ -368,7 +303,7 @@ class SimulatedRun::Machine {
 SimulatedRun::SimulatedRun(Simulation& simulation, Experiment experiment, SimulatedCluster cluster,
                            FaultPlan faults)
     : RunHandle(std::move(experiment)),
-      machine_(std::make_unique<Machine>(*this, simulation, checked(std::move(cluster)), std::move(faults))) {
+      machine_(std::make_unique<Machine>(*this, simulation, std::move(cluster), std::move(faults))) {
   rewind_to({});
   if (!this->experiment().trial)
     throw InputError("a simulated run starts no programs. Give Experiment::trial a step function.");

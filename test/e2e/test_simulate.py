@@ -99,6 +99,16 @@ def test_equal_trials_run_in_rounds(search, options, at_once, rounds, utilisatio
     assert (result["trials"]["completed"], result["work_lost"]) == (12, 0)
 
 
+def test_a_hundred_agents_outlive_the_loss_of_nodes_and_of_their_head(search):
+    search.define(space={"epochs": 3}, num_samples=1000, resources={"num_workers": 2})
+    kinds = ("node_crash", "node_partition", "node_drain", "runtime_crash")
+    faults = [{"what": kind, "rate": 0.002} for kind in kinds]
+    result = forecast(search, "--nodes", 100, "--cpus", 3, faults=faults)
+    assert all(result["faults"][kind] > 0 for kind in kinds)
+    assert (result["violations"], result["trials"]["completed"]) == ([], 1000)
+    assert 0 < result["work_lost"] < result["work"] / 10
+
+
 def test_more_nodes_are_never_slower(search):
     search.define(num_samples=30, space=LR)
     model = {"step_time": {"noise": 0.5}}

@@ -97,10 +97,12 @@ BOOST_AUTO_TEST_CASE(a_smaller_or_crowded_card_proves_nothing) {
 }
 
 BOOST_AUTO_TEST_CASE(an_oom_that_its_own_figures_do_not_explain_is_tried_once_more) {
-  GpuRun run;
-  for (const auto state : {TrialState::pending, TrialState::infeasible}) {
-    run.start_on(card_bytes);
-    BOOST_TEST((run.run_out(4 * gibibyte, {.requested = gibibyte}, card_bytes).state == state));
+  for (const auto held : {4 * gibibyte, 20 * gibibyte}) {
+    GpuRun run;
+    for (const auto state : {TrialState::pending, TrialState::infeasible}) {
+      run.start_on(card_bytes);
+      BOOST_TEST((run.run_out(held, {.requested = gibibyte}, card_bytes).state == state));
+    }
   }
 }
 
