@@ -38,7 +38,9 @@ Steering AttemptDriver::choose_steering() const {
   if (steering.terminate_with_grace == Duration::zero()) return steering;
   // Until the leader is heard of, it may be one that has work to save.
   if (!crew_.leader().launched) steering.terminate_with_grace.reset();
-  if (const auto due = time_to_disband(settings(), attempt(), crew_); due && now() >= *due) {
+  auto due = time_to_disband(settings(), attempt(), crew_);
+  if (!due) due = time_to_end_stragglers(settings(), crew_);
+  if (due && now() >= *due) {
     steering.terminate_with_grace = steering.terminate_with_grace.value_or(signal_grace);
   } else if (due) {
     steering.look_again_at = std::min(*due, steering.look_again_at.value_or(Time::max()));

@@ -83,7 +83,8 @@ struct NodeEnd {
   enum class Reason : std::uint8_t { stopped, drained, head_gone, failed };
 
   Reason reason = Reason::stopped;
-  std::string problem{};  // If it failed.
+  std::string problem{};   // If it failed.
+  std::size_t killed = 0;  // The processes that were still running.
 };
 
 /// One life of a node. The callbacks are as a session's.

@@ -53,7 +53,8 @@ std::vector<Variable> gang_environment(const Launch& launch, const std::string& 
       {"TORCHELASTIC_MAX_RESTARTS", "0"},
       {"TORCHELASTIC_USE_AGENT_STORE", "False"}};
   // Gloo would go by the host's name, which often resolves to loopback.
-  if (gang.nodes > 1 && !adapter.empty()) env.push_back({"GLOO_SOCKET_IFNAME", adapter});
+  if (gang.nodes > 1 && !adapter.empty())
+    env.push_back({"GLOO_SOCKET_IFNAME", gang.adapter.empty() ? adapter : gang.adapter});
   if (launch.gpus.empty()) return env;
   std::vector<std::ptrdiff_t> own;
   own.reserve(launch.gpus.size());

@@ -138,10 +138,13 @@ class NodeActor : public Actor<NodeActor, NodeHandle, NodeContext> {
       winding_up_ = false;
       return begin_incarnation(std::max(memory_->incarnation, memory_->disowned_up_to.value()));
     }
+    auto end = end_.value_or(NodeEnd{NodeEnd::Reason::drained});
     for (const auto& [key, process] : memory_->processes) {
-      if (!process.exit) world().node.launcher.terminate(key, Duration::zero());
+      if (process.exit) continue;
+      world().node.launcher.terminate(key, Duration::zero());
+      ++end.killed;
     }
-    if (session().on_end) session().on_end(end_.value_or(NodeEnd{NodeEnd::Reason::drained}));
+    if (session().on_end) session().on_end(end);
     self()->quit();
   }
 

@@ -5,6 +5,7 @@
 #include "messages/overloaded.hpp"
 #include "policy/heartbeat.hpp"
 #include "policy/lease_queue.hpp"
+#include "policy/probation.hpp"
 #include "policy/roster.hpp"
 
 namespace perdure {
@@ -46,6 +47,7 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
     // The trial's earlier actor may have crashed holding one.
     leases_.release(want.trial);
     if (!session().accepts_agents) want.homes.clear();
+    want.avoid = probation_.nodes_to_avoid(want.trial);
     queue_.add(std::move(want), now());
     grant();
   }
@@ -53,7 +55,10 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
   void on(Release release) {
     leases_.release(release.trial);
     queue_.remove(release.trial);
-    if (release.leaving) trials_.erase(release.trial);
+    if (release.leaving) {
+      trials_.erase(release.trial);
+      probation_.forget_trial(release.trial);
+    }
     grant();
   }
 
@@ -69,6 +74,7 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
     if (const auto* exited = std::get_if<Exited>(&message.body)) {
       for (const auto& status : exited->gpus) note(node, status);
     }
+    if (session().accepts_agents) judge_node(message);
     std::visit(Overloaded{[](const Heartbeat&) {}, [&](const NodeInfo& info) { add_node(info, 0); },
                           [&](const GpuStatus& status) {
                             note(node, status);
@@ -98,12 +104,36 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
     const auto& name = beat.node.name;
     const auto changes = roster_.hear(incarnation, beat, settings().resources, now());
     follow(changes);
-    if (!leases_.knows_node(name) && roster_.record_of(name, incarnation).state == NodeState::present) {
+    const auto node = roster_.record_of(name, incarnation);
+    if (!leases_.knows_node(name) && node.state == NodeState::present && !node.set_aside) {
+      probation_.forget_node(name);
       add_node(beat.node, incarnation);
     } else if (!changes.empty()) {
       grant();
     }
-    world().link.send(name, roster_.reply_to(name, incarnation));
+    world().link.send(name, roster_.reply_to(name, incarnation, settings()));
+  }
+
+  /// By what has become of a process there.
+  void judge_node(const ToHead& message) {
+    const auto& node = message.node;
+    if (const auto* request = std::get_if<Request>(&message.body)) return note_life(node, request->key.trial);
+    const auto* exited = std::get_if<Exited>(&message.body);
+    if (exited == nullptr || !leases_.holds(exited->key.trial)) return;
+    if (exited->exit.kind == ExitKind::exited && exited->exit.code == 0)
+      return note_life(node, exited->key.trial);
+    const auto* record = roster_.find(node);
+    if (has_filled_its_own_disk(exited->exit, record != nullptr && record->own_disk))
+      return follow(roster_.set_aside(node, "its disk is full", now()));
+    probation_.hear_exit(node, *exited);
+  }
+
+  void note_life(const std::string& node, TrialId trial) {
+    const auto findings = probation_.hear_life(node, trial);
+    if (findings.proves_its_node) queue_.stop_avoiding(node);
+    for (const auto& unfit : findings.unfit_nodes)
+      follow(roster_.set_aside(unfit, "trials that run elsewhere fail to start there", now()));
+    if (findings.proves_its_node || !findings.unfit_nodes.empty()) grant();
   }
 
   void watch_agents() {
@@ -118,10 +148,10 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
   void follow(const Roster::NodeChanges& changes) {
     for (const auto& node : changes) {
       journal(NodeChanged{node});
-      if (node.state == NodeState::present) continue;
+      if (node.state == NodeState::present && !node.set_aside) continue;
       leases_.withdraw_node(node.name);
       if (node.state == NodeState::left) {
-        world().link.send(node.name, roster_.reply_to(node.name, node.incarnation));
+        world().link.send(node.name, roster_.reply_to(node.name, node.incarnation, settings()));
         continue;
       }
       for (const auto& [trial, ranks] : leases_.leases()) {
@@ -175,7 +205,11 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
     if (!loaded_) return;
     follow(roster_.see_off_drained([this](const auto& node) { return leases_.has_leases_on(node); }, now()));
     auto round = queue_.serve(leases_, now());
-    for (auto& lease : round.grants) tell(trials_.at(lease.trial), Lease{std::move(lease.ranks)});
+    for (auto& lease : round.grants) {
+      if (session().accepts_agents)
+        probation_.mark(lease.trial, lease.ranks, leases_.extent(settings().resources).nodes);
+      tell(trials_.at(lease.trial), Lease{std::move(lease.ranks)});
+    }
     change_wishes(std::move(round.wishes));
 
     if (!round.grants.empty()) told_of_blockage_ = false;
@@ -227,6 +261,7 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
 
   Elders elders_;
   Roster roster_;
+  Probation probation_;
   LeaseTable leases_;
   LeaseQueue queue_;
   std::map<TrialId, TrialHandle> trials_;

@@ -200,7 +200,7 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   /// Ranks that wait repeat their requests, so this needs no alarm.
   void tell_of_stall() {
     const auto stall = find_stall(attempt(), driver().crew());
-    if (!stall || now() - stall->since < stall_worth_telling || std::exchange(told_of_stall_, true)) return;
+    if (!stall || now() < stall->worth_telling_at() || std::exchange(told_of_stall_, true)) return;
     commit({stamped(AttemptStalled{id_, attempt().number, stall->detail})});
   }
 
@@ -210,8 +210,12 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     if (request.sequence == attempt().sequence) {
       answer();
     } else if (const auto* log = std::get_if<Log>(&request.body)) {
-      commit({stamped(decide_log(circumstances(), request.sequence, *log, request.memory))},
-             [this] { answer(); });
+      auto logged = decide_log(circumstances(), request.sequence, *log, request.memory);
+      if (!agreed_outcome(attempt()) && driver().crew().has_a_follower_passed(point_of(request))) {
+        logged.verdict = {};
+        logged.stop.reset();
+      }
+      commit({stamped(std::move(logged))}, [this] { answer(); });
     } else if (std::holds_alternative<Saved>(request.body)) {
       commit_checkpoint(request.sequence);
     } else {

@@ -98,8 +98,9 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
     }
   }
 
-  void obey(const Acknowledge&) {
-    if (memory_->head) memory_->head->hear_from_head();
+  void obey(const Acknowledge& terms) {
+    if (memory_->head) memory_->head->hear_from_head(terms);
+    watch_head();
   }
 
   void obey(const Disown& order) {
@@ -127,8 +128,9 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
     if (is_draining()) bury_unborn(key);
     if (is_new(key)) {
       auto& rendezvous = launch.gang.rendezvous;
+      const auto& address = launch.gang.address.empty() ? info_.address : launch.gang.address;
       if (launch.world_size > 1 && key.rank == 0)
-        rendezvous = {launch.gang.nodes > 1 ? info_.address : "127.0.0.1", node_.devices.free_port()};
+        rendezvous = {launch.gang.nodes > 1 ? address : "127.0.0.1", node_.devices.free_port()};
       auto& process = memory_->processes[key] = {
           .hang_timeout = launch.hang_timeout,
           .memory_limit = launch.memory_is_limit ? std::optional(launch.memory) : std::nullopt,

@@ -83,6 +83,7 @@ void change(TrialEntry& entry, const Logged& log, Time) {
   ++attempt.logs;
   if (log.stop) entry.record.stop = log.stop;
   if (!log.can_save) return;
+  attempt.saves_in_logs = true;
   entry.record.save_support = SaveSupport::present;
   // Only here, so that a rise is first seen at a point where the trial can act on it.
   note_memory(attempt, log.memory);

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "policy/probation.hpp"
 #include "search/placeholders.hpp"
 
 namespace perdure {
@@ -23,7 +24,9 @@ bool leaves_home(const Settings& settings, const TrialRecord& trial, const std::
 
 std::vector<std::string> homes_of(const Settings& settings, const TrialRecord& trial) {
   for (const auto& attempt : trial.attempts | std::views::reverse) {
-    if (attempt.ranks.empty()) continue;
+    const bool could_not_start = may_blame_its_node(attempt) && !attempt.charged &&
+                                 attempt.outcome >= Outcome::error && attempt.outcome <= Outcome::hung;
+    if (attempt.ranks.empty() || could_not_start) continue;
     const bool is_bound = attempt.ranks.size() == settings.resources.num_workers &&
                           mentions_placeholder("trial_dir", settings.command, settings.env);
     return is_bound ? homes_under(attempt.ranks) : std::vector<std::string>();

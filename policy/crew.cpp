@@ -90,6 +90,7 @@ std::vector<Answer> Crew::take_answers_for_followers(TrialId trial, const Attemp
     if (!instruction) continue;
     answers.push_back(
         {rank.request->key, rank.sequence, *instruction, {trial, attempt.number, attempt.sequence}});
+    if (instruction == Instruction::proceed) rank.passed = rank.point;
     rank.request.reset();
     served_at_ = now;
   }
@@ -103,6 +104,10 @@ std::vector<std::uint32_t> Crew::ranks_to_launch() const {
   }
   if (!missing.empty() && rendezvous_.port == 0) return {0};
   return missing;
+}
+
+bool Crew::has_a_follower_passed(StepPoint point) const {
+  return std::ranges::any_of(ranks_, [&](const RankNews& rank) { return rank.passed >= point; });
 }
 
 bool Crew::has_ended() const {

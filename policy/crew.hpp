@@ -17,6 +17,7 @@ struct RankNews {
   std::uint64_t sequence = 0;  // Of its latest request, as are the next two.
   StepPoint point{};
   MemoryLevels memory{};
+  StepPoint passed{};   // The last point from which it was told to go on.
   bool silent = false;  // For longer than `hang_timeout`.
   std::optional<Exited> exited{};
   Time exit_first_heard{};
@@ -53,6 +54,8 @@ class Crew {
   [[nodiscard]] const RankNews& leader() const { return ranks_.front(); }
   [[nodiscard]] const Rendezvous& rendezvous() const { return rendezvous_; }
   [[nodiscard]] bool has_ended() const;
+  /// If so, no checkpoint can be taken there.
+  [[nodiscard]] bool has_a_follower_passed(StepPoint point) const;
   /// When a rank last ceased to wait for the head.
   [[nodiscard]] Time served_at() const { return served_at_; }
 

@@ -71,7 +71,7 @@ void DemandEstimator::observe(const Measured& measured) {
 }
 
 Demand DemandEstimator::demand_for(const WantLease& want, std::uint64_t host_share) {
-  Demand demand{.resources = want.resources, .need = want.need, .homes = want.homes};
+  Demand demand{.resources = want.resources, .need = want.need, .homes = want.homes, .avoid = want.avoid};
   // Where the largest trial so far fits its share, a fit would only slow a search of many small trials.
   if (const auto ample = scaled(host_.highest(), 1.25); ample > 0 && !want.resources.memory)
     demand.host_estimate = ample <= host_share ? ample : host_.predict(want.params)->ample;

@@ -17,8 +17,9 @@ struct Demand {
   std::optional<std::uint64_t> host_estimate{};
   std::optional<PeakEstimate> gpu_estimate{};
   std::optional<Trim> trim{};
-  /// As in `WantLease`.
+  /// These two are as in `WantLease`.
   std::vector<std::string> homes{};
+  std::vector<std::string> avoid{};
 };
 
 /// Nothing until the trial has shown a peak that says something about others.

@@ -7,6 +7,7 @@
 
 #include "policy/backoff.hpp"
 #include "policy/leak.hpp"
+#include "policy/probation.hpp"
 #include "policy/shortage.hpp"
 
 namespace perdure {
@@ -18,6 +19,9 @@ constexpr Backoff retry_backoff{.first = 500ms, .limit = 30s};
 
 /// Gives the run time to begin its shutdown, so that the trial does not meet the full disk again.
 constexpr Duration disk_full_pause = 1s;
+
+/// So that a program that starts nowhere is soon found out.
+constexpr std::uint32_t most_tries_on_new_nodes = 2;
 
 /// SIGHUP, SIGINT, SIGTERM or Slurm's usual warning SIGUSR1, or the exit status by which shells and handlers
 /// pass one on.
@@ -64,6 +68,9 @@ Diagnosis diagnose_exit(const Settings& settings, const TrialRecord& trial, cons
   }
   const bool clean = exit.kind == ExitKind::exited && exit.code == 0;
   if (clean && !attempt.verdict.save) return {.outcome = Outcome::completed};
+  if (const auto& lease = attempt.ranks.at(exited.key.rank); has_filled_its_own_disk(exit, lease.own_disk))
+    return failure(Outcome::interrupted,
+                   fmt::format("the disk of node {} is full\n{}", lease.node, exit.detail));
   if (exit.disk_full) return {.outcome = Outcome::disk_full, .detail = exit.detail};
   if (clean) return failure(Outcome::error, "it exited in the middle of saving a checkpoint");
   if (is_shortage(attempt, exited)) return diagnose_shortage(settings, trial, exited);
@@ -110,6 +117,9 @@ Ruling rule_on(const FailurePolicy& policy, const Failure& failure) {
       !above_own_limit) {
     return {.give_up = trial.uncharged_setbacks + 1 >= max_uncharged_setbacks};
   }
+  if (!above_own_limit && trial.uncharged_setbacks < most_tries_on_new_nodes &&
+      may_blame_its_node(trial.attempts.back()))
+    return {};
   const bool spent = policy.max_failures >= 0 && trial.failures >= policy.max_failures;
   return {.charged = true,
           .give_up = spent || (above_own_limit && earlier_ooms_in_a_row(trial) + 1 >= max_uncharged_setbacks),

@@ -17,8 +17,11 @@ constexpr Duration time_to_own_up = std::chrono::seconds(5);
 /// For a follower that is behind to reach the point at which it is told to stop.
 constexpr Duration time_to_catch_up = std::chrono::seconds(30);
 
+/// For followers to end once the leader has finished, unless there is a `hang_timeout`.
+constexpr Duration time_to_linger = std::chrono::minutes(5);
+
 constexpr std::string_view rule_of_gangs =
-    "Every rank must call `report` equally often, and so too `log` if rank 0 passes it `save`";
+    "Every rank must call `report` equally often, and so too `log` if any passes it `save`";
 
 std::string name_rank(const AttemptRecord& attempt, std::size_t rank) {
   return attempt.ranks.size() == 1 ? "" : fmt::format("rank {} on {}: ", rank, attempt.ranks[rank].node);
@@ -51,12 +54,24 @@ std::optional<Diagnosis> find_hang(Duration timeout, const AttemptRecord& attemp
                                    Time now) {
   const auto& ranks = crew.ranks();
   const auto is_stuck = [](const RankNews& rank) { return rank.silent || rank.request || rank.has_ended(); };
-  const auto silent =
-      std::ranges::find_if(ranks, [](const RankNews& rank) { return rank.silent && !rank.has_ended(); });
-  if (silent == ranks.end() || now - crew.served_at() < timeout || !std::ranges::all_of(ranks, is_stuck))
+  std::vector<std::size_t> silent;
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    if (ranks[rank].silent && !ranks[rank].has_ended()) silent.push_back(rank);
+  }
+  if (silent.empty() || crew.leader().exited_cleanly() || now - crew.served_at() < timeout ||
+      !std::ranges::all_of(ranks, is_stuck))
     return std::nullopt;
-  return blame_rank(attempt, static_cast<std::size_t>(silent - ranks.begin()), Outcome::hung,
-                    "it sent nothing for longer than hang_timeout, and no other rank got on either");
+  if (silent.size() == 1) {
+    return blame_rank(attempt, silent.front(), Outcome::hung,
+                      "it sent nothing for longer than hang_timeout, and no other rank got on either");
+  }
+  constexpr std::size_t most_listed = 8;
+  const auto names = silent.size() > most_listed ? fmt::format("{} ranks", silent.size())
+                                                 : fmt::format("ranks {}", fmt::join(silent, ", "));
+  return Diagnosis{
+      .outcome = Outcome::hung,
+      .setback = true,
+      .detail = names + " sent nothing for longer than hang_timeout; some may have been waiting for another"};
 }
 
 Diagnosis diagnose_loss(const NodeRecord& node) {
@@ -73,9 +88,19 @@ bool awaits_its_agent(const AttemptRecord& attempt, const RankNews& rank) {
          rank.exit_last_heard - rank.exit_first_heard < wait_for_shutdown_news;
 }
 
+/// A rank that ended in good order while another, which then failed, still needed it.
+std::optional<std::size_t> find_deserter(const Crew& crew, const RankNews& culprit) {
+  if (!culprit.failed() || !culprit.exited->exit.secondary) return std::nullopt;
+  const auto deserter = std::ranges::find_if(crew.ranks(), &RankNews::exited_cleanly);
+  if (deserter == crew.ranks().end()) return std::nullopt;
+  return static_cast<std::size_t>(deserter - crew.ranks().begin());
+}
+
 /// The first to fail by itself, and not for want of another; else one that was killed; else the leader. In a
 /// wind-down one that was killed comes first, as its death may have made the others fail in any way.
 const RankNews& find_culprit(const Crew& crew, bool winding_down) {
+  if (crew.leader().exited_cleanly() && std::ranges::none_of(crew.ranks(), &RankNews::failed))
+    return crew.leader();
   return *std::ranges::min_element(crew.ranks(), {}, [&](const RankNews& rank) {
     const auto& exit = rank.exited->exit;
     if (winding_down && !rank.exited->hung && (exit.terminated || is_shutdown_signal(exit)))
@@ -94,16 +119,18 @@ std::optional<Diagnosis> find_discord(const Settings& settings, const AttemptRec
   if (auto mismatch = find_mismatch(attempt, crew)) return mismatch;
   if (const auto timeout = settings.failure.hang_timeout) return find_hang(*timeout, attempt, crew, now);
   const auto stall = find_stall(attempt, crew);
-  if (!stall || now - stall->since < longest_stall) return std::nullopt;
+  if (!stall || stall->may_be_work || now - stall->since < longest_stall) return std::nullopt;
   return Diagnosis{.outcome = Outcome::hung,
                    .setback = true,
                    .detail = stall->detail + ". If it is only slow, set failure.hang_timeout"};
 }
 
 std::optional<RankStall> find_stall(const AttemptRecord& attempt, const Crew& crew) {
-  const auto stall = [&](std::size_t absent, const RankNews& waiting) {
-    return RankStall{waiting.asked_at, fmt::format("{}other ranks wait for it to report. {}",
-                                                   name_rank(attempt, absent), rule_of_gangs)};
+  const auto stall = [&](std::size_t absent, const RankNews& waiting, bool may_be_work = false) {
+    return RankStall{waiting.asked_at,
+                     fmt::format("{}other ranks wait for it to report or save. {}",
+                                 name_rank(attempt, absent), rule_of_gangs),
+                     may_be_work};
   };
   const auto& leader = crew.leader();
   for (std::size_t index = 1; index < crew.ranks().size(); ++index) {
@@ -112,7 +139,18 @@ std::optional<RankStall> find_stall(const AttemptRecord& attempt, const Crew& cr
       return stall(index, leader);
     if (rank.request && leader.ready && !leader.request && attempt.sequence == 0) return stall(0, rank);
   }
-  return std::nullopt;
+  const auto& ranks = crew.ranks();
+  const auto waiting =
+      std::ranges::find_if(ranks, [](const RankNews& rank) { return rank.request.has_value(); });
+  const auto absent =
+      std::ranges::find_if(ranks, [](const RankNews& rank) { return !rank.request && !rank.has_ended(); });
+  if (waiting == ranks.end() || absent == ranks.end()) return std::nullopt;
+  return stall(static_cast<std::size_t>(absent - ranks.begin()), *waiting, /*may_be_work=*/true);
+}
+
+std::optional<Time> time_to_end_stragglers(const Settings& settings, const Crew& crew) {
+  if (!crew.leader().exited_cleanly()) return std::nullopt;
+  return crew.leader().exit_first_heard + settings.failure.hang_timeout.value_or(time_to_linger);
 }
 
 std::optional<Time> time_to_disband(const Settings& settings, const AttemptRecord& attempt,
@@ -153,6 +191,11 @@ Inquest hold_inquest(const Settings& settings, const TrialRecord& trial, const C
   if (now < due) return {.again_at = due};
 
   auto diagnosis = diagnose(settings, trial, exited, excuse);
+  if (const auto deserter = find_deserter(crew, culprit); deserter && diagnosis.outcome == Outcome::error) {
+    return {blame_rank(
+        attempt, *deserter, Outcome::error,
+        fmt::format("it ended while rank {} still needed it. {}", exited.key.rank, rule_of_gangs))};
+  }
   if (!agreed && !diagnosis.detail.empty()) diagnosis.detail.insert(0, name_rank(attempt, exited.key.rank));
   return {std::move(diagnosis)};
 }

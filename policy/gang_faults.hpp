@@ -17,14 +17,19 @@ std::optional<Diagnosis> find_discord(const Settings& settings, const AttemptRec
 struct RankStall {
   Time since;
   std::string detail;
-};
+  /// The absent one may just be evaluating or saving, so this never ends the attempt.
+  bool may_be_work = false;
 
-inline constexpr Duration stall_worth_telling = std::chrono::minutes(1);
+  [[nodiscard]] Time worth_telling_at() const { return since + std::chrono::minutes(may_be_work ? 5 : 1); }
+};
 
 std::optional<RankStall> find_stall(const AttemptRecord& attempt, const Crew& crew);
 
 /// When those that still run are to be ended, now that another rank has.
 std::optional<Time> time_to_disband(const Settings& settings, const AttemptRecord& attempt, const Crew& crew);
+
+/// The same, once the leader has finished its work.
+std::optional<Time> time_to_end_stragglers(const Settings& settings, const Crew& crew);
 
 /// How an attempt ended, or else when to ask again. With neither, more has to be heard first.
 struct Inquest {

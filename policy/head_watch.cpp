@@ -10,6 +10,14 @@ constexpr Duration time_for_a_farewell = std::chrono::seconds(1);
 
 }  // namespace
 
+void HeadWatch::hear_from_head(const Acknowledge& terms) {
+  silence_ = {};
+  if (terms.node_timeout < cluster_.node_timeout) beat_at_once();
+  cluster_.node_timeout = terms.node_timeout;
+  cluster_.head_timeout = terms.head_timeout;
+  shutdown_grace_ = terms.shutdown_grace;
+}
+
 void HeadWatch::drain(Time now) {
   if (draining()) return;
   draining_since_ = now;

@@ -13,7 +13,7 @@ class HeadWatch {
   HeadWatch(ClusterSettings cluster, Duration shutdown_grace)
       : cluster_(std::move(cluster)), shutdown_grace_(shutdown_grace) {}
 
-  void hear_from_head() { silence_ = {}; }
+  void hear_from_head(const Acknowledge& terms);
   void beat_at_once() { next_beat_ = {}; }
   void drain(Time now);
   [[nodiscard]] bool draining() const { return draining_since_.has_value(); }

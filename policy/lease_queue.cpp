@@ -35,6 +35,12 @@ void LeaseQueue::learn(const Measured& measured) {
   for (auto& [trial, waiting] : waiting_) waiting.demand.reset();
 }
 
+void LeaseQueue::stop_avoiding(const std::string& node) {
+  for (auto& [trial, waiting] : waiting_) {
+    if (std::erase(waiting.want.avoid, node) > 0) waiting.demand.reset();
+  }
+}
+
 LeaseQueue::Round LeaseQueue::serve(LeaseTable& table, Time now) {
   Round round;
   LeaseTable::Reserved reserved;
@@ -44,6 +50,8 @@ LeaseQueue::Round LeaseQueue::serve(LeaseTable& table, Time now) {
     auto& waiting = (next++)->second;
     const auto extent = table.extent(waiting.want.resources);
     if (!waiting.demand) waiting.demand = estimator_.demand_for(waiting.want, extent.least_share);
+    if (!waiting.demand->avoid.empty() && !table.find_nearest(*waiting.demand, {}))
+      waiting.demand->avoid.clear();
     if (auto ranks = table.find_room(*waiting.demand, reserved, since_)) {
       table.hold(
           round.grants.emplace_back(HeldLease{waiting.want.trial, std::move(*ranks), waiting.want.attempt}));
@@ -70,8 +78,9 @@ void LeaseQueue::unpin_homeless(const LeaseTable& table, Duration patience, Time
   homeless_ = 0;
   for (auto& [trial, waiting] : waiting_) {
     if (waiting.want.homes.empty()) continue;
-    const auto share = table.extent(waiting.want.resources).least_share;
-    if (table.find_nearest(estimator_.demand_for(waiting.want, share), {})) {
+    auto demand = estimator_.demand_for(waiting.want, table.extent(waiting.want.resources).least_share);
+    demand.avoid.clear();
+    if (table.find_nearest(demand, {})) {
       waiting.homeless_since.reset();
       continue;
     }
@@ -107,9 +116,11 @@ std::optional<std::string> LeaseQueue::find_blockage(const LeaseTable& table) co
   if (table.held() > 0 || waiting_.empty()) return std::nullopt;
   const auto& want = waiting_.begin()->second.want;
   if (waiting_.begin()->second.homeless_since) {
+    std::set homes(want.homes.begin(), want.homes.end());
+    homes.erase("");
     return fmt::format(
-        "trial {} waits for the node that has its {{trial_dir}}, for up to cluster.pinned_timeout",
-        want.trial);
+        "trial {} waits for {} its {{trial_dir}}, for up to cluster.pinned_timeout", want.trial,
+        homes.empty() ? "a node that sees" : fmt::format("{}, with", fmt::join(homes, " and ")));
   }
   if (want.resources.gpus == 0) return std::nullopt;
   constexpr std::size_t most_listed = 8;

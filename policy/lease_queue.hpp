@@ -22,6 +22,7 @@ class LeaseQueue {
   void add(WantLease want, Time now);
   void remove(TrialId trial) { waiting_.erase(trial); }
   void learn(const Measured& measured);
+  void stop_avoiding(const std::string& node);
 
   /// Enters the grants in the table.
   Round serve(LeaseTable& table, Time now);

@@ -87,6 +87,7 @@ ClusterExtent extent_of(const NodeRooms& nodes, const Resources& each) {
     if (!node.offered) continue;
     const auto count = count_ranks(node, each);
     ranks += count.in_all;
+    extent.nodes += count.in_all > 0 ? 1 : 0;
     for (std::uint64_t rank = 1; rank <= count.of_one_trial; ++rank)
       memory.push_back(node.offered->memory / rank);
     extent.least_share = std::min(extent.least_share, share_of(*node.offered, each));

@@ -23,6 +23,7 @@ using NodeRooms = std::map<std::string, NodeRoom>;
 /// What the nodes could give trials of one kind, if no trial ran. Sizes are what each of a trial's ranks
 /// could have at the same time, so that no trial waits for what it can never get.
 struct ClusterExtent {
+  std::uint64_t nodes = 0;   // That could hold a rank.
   std::uint64_t trials = 0;  // The most at once.
   std::uint64_t gpus = 0;
   std::uint64_t memory = 0;

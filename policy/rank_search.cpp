@@ -19,6 +19,7 @@ class RankSearch {
     std::vector<std::pair<const NodeRoom*, Merited<Ranks>>> parts;
     rules_.for_each_node([&](const NodeRoom& node) {
       if (home != nullptr && *home != (node.offered->own_disk ? node.offered->name : "")) return true;
+      if (std::ranges::count(demand_.avoid, node.offered->name) > 0) return true;
       auto here = ranks_on(node, count);
       if (here.lease.size() == count) {
         if (!whole || here.merit < whole->merit) whole = std::move(here);

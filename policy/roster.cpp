@@ -9,6 +9,9 @@
 namespace perdure {
 namespace {
 
+/// Ten minutes, by default.
+constexpr int timeouts_set_aside = 20;
+
 NodeRecord newcomer(const NodeInfo& node, std::uint64_t incarnation) {
   return {.name = node.name,
           .incarnation = incarnation,
@@ -55,6 +58,8 @@ Roster::NodeChanges Roster::count_silence(const ClusterSettings& cluster, Time n
   NodeChanges changes;
   for (auto& [name, member] : members_) {
     if (!is_attached(member.record.state)) continue;
+    if (member.record.set_aside && (now - member.record.since) / timeouts_set_aside >= cluster.node_timeout)
+      changes.push_back(change(member, NodeState::present, now));
     if (std::exchange(member.silence, member.silence + heartbeat_interval(cluster)) < cluster.node_timeout)
       continue;
     changes.push_back(
@@ -62,6 +67,15 @@ Roster::NodeChanges Roster::count_silence(const ClusterSettings& cluster, Time n
                fmt::format("nothing was heard from it for {:g} s", seconds_of(cluster.node_timeout))));
   }
   return changes;
+}
+
+Roster::NodeChanges Roster::set_aside(const std::string& name, std::string why, Time now) {
+  const auto* node = find(name);
+  if (node == nullptr || node->state != NodeState::present || node->set_aside) return {};
+  auto& member = members_.at(name);
+  change(member, NodeState::present, now, std::move(why));
+  member.record.set_aside = true;
+  return {member.record};
 }
 
 Roster::NodeChanges Roster::see_off_drained(const std::function<bool(const std::string&)>& has_leases,
@@ -74,10 +88,13 @@ Roster::NodeChanges Roster::see_off_drained(const std::function<bool(const std::
   return changes;
 }
 
-NodeRecord Roster::record_of(const std::string& name, std::uint64_t incarnation) const {
+const NodeRecord* Roster::find(const std::string& name) const {
   const auto member = members_.find(name);
-  if (member != members_.end() && member->second.record.incarnation == incarnation)
-    return member->second.record;
+  return member == members_.end() ? nullptr : &member->second.record;
+}
+
+NodeRecord Roster::record_of(const std::string& name, std::uint64_t incarnation) const {
+  if (const auto* node = find(name); node != nullptr && node->incarnation == incarnation) return *node;
   return {.name = name,
           .incarnation = incarnation,
           .state = NodeState::lost,
@@ -85,13 +102,14 @@ NodeRecord Roster::record_of(const std::string& name, std::uint64_t incarnation)
 }
 
 bool Roster::counts_on(const std::string& name, std::uint64_t incarnation) const {
-  const auto member = members_.find(name);
-  return member != members_.end() && member->second.record.incarnation == incarnation &&
-         is_attached(member->second.record.state);
+  const auto* node = find(name);
+  return node != nullptr && node->incarnation == incarnation && is_attached(node->state);
 }
 
-ToNode Roster::reply_to(const std::string& name, std::uint64_t incarnation) const {
-  if (counts_on(name, incarnation)) return {Acknowledge{}};
+ToNode Roster::reply_to(const std::string& name, std::uint64_t incarnation, const Settings& settings) const {
+  if (counts_on(name, incarnation))
+    return {Acknowledge{settings.cluster.node_timeout, settings.cluster.head_timeout,
+                        settings.failure.shutdown_grace}};
   return {Disown{incarnation, members_.at(name).record.incarnation}};
 }
 
@@ -99,6 +117,7 @@ NodeRecord Roster::change(Member& member, NodeState state, Time now, std::string
   auto& record = member.record;
   record.state = state;
   record.since = now;
+  record.set_aside = false;
   record.detail = std::move(detail);
   if (state == NodeState::draining) {
     draining_.insert(record.name);

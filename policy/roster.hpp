@@ -24,12 +24,18 @@ class Roster {
   /// To be called once in each heartbeat interval.
   NodeChanges count_silence(const ClusterSettings& cluster, Time now);
 
+  /// Keeps trials off a node that is present, until `count_silence` finds that it is due another chance.
+  NodeChanges set_aside(const std::string& name, std::string why, Time now);
+
   NodeChanges see_off_drained(const std::function<bool(const std::string&)>& has_leases, Time now);
 
+  /// The latest. Null for a node that no agent has brought.
+  [[nodiscard]] const NodeRecord* find(const std::string& name) const;
   /// A lost one if another incarnation has taken its place.
   [[nodiscard]] NodeRecord record_of(const std::string& name, std::uint64_t incarnation) const;
   [[nodiscard]] bool counts_on(const std::string& name, std::uint64_t incarnation) const;
-  [[nodiscard]] ToNode reply_to(const std::string& name, std::uint64_t incarnation) const;
+  [[nodiscard]] ToNode reply_to(const std::string& name, std::uint64_t incarnation,
+                                const Settings& settings) const;
 
  private:
   struct Member {

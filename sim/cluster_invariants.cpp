@@ -51,9 +51,10 @@ void Invariants::check_node_change(const NodeRecord& node, Time time) {
   const auto known = state_.nodes.find(node.name);
   if (known != state_.nodes.end()) {
     const auto& before = known->second;
-    const bool is_later = node.incarnation == before.incarnation
-                              ? is_attached(before.state) && node.state > before.state
-                              : node.incarnation > before.incarnation && !is_attached(before.state);
+    const bool is_later =
+        node.incarnation == before.incarnation
+            ? is_attached(before.state) && (node.state > before.state || node.set_aside != before.set_aside)
+            : node.incarnation > before.incarnation && !is_attached(before.state);
     require(is_later, "node {} went from {} to {}", node.name, name_of(before.state), name_of(node.state));
   }
   if (is_attached(node.state) || resources_changed_) return;
@@ -90,7 +91,10 @@ void Invariants::check_gang_answer(const AttemptKey& key, const Attempt& attempt
   const auto first = verdicts.try_emplace({attempt.point, has_saved}, instruction).first->second;
   require(first == instruction, "{} was told to {} where another rank was told to {}", describe(key),
           name_of(instruction), name_of(first));
-  require(attempt.point <= point_of(state_.trials.at(key.trial).record.attempts.at(key.attempt - 1)),
+  const auto& record = state_.trials.at(key.trial).record.attempts.at(key.attempt - 1);
+  const bool decides_nothing =
+      attempt.point.logs > 0 && instruction == Instruction::proceed && !record.saves_in_logs;
+  require(attempt.point <= point_of(record) || (key.rank > 0 && decides_nothing),
           "{} was answered ahead of the journal", describe(key));
 }
 

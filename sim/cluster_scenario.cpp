@@ -20,6 +20,7 @@ void draw_agents(Dice& dice, Scenario& scenario) {
     if (dice.chance(0.6)) scenario.sudden_faults.push_back(fault);
     if (dice.chance(0.3)) scenario.plan.rules.push_back({.what = fault, .rate = 0.03});
   }
+  if (dice.chance(0.3)) scenario.plan.rules.push_back({.what = Fault::node_unfit, .rate = 0.03});
   if (dice.chance(0.5)) scenario.sudden_faults.push_back(Fault::runtime_crash);
 }
 

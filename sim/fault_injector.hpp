@@ -40,7 +40,7 @@ constexpr bool is_of_a_gpu(Fault fault) {
 }
 
 constexpr bool is_of_a_node(Fault fault) {
-  return fault >= Fault::node_crash && fault <= Fault::node_drain;
+  return fault >= Fault::node_crash && fault <= Fault::node_unfit;
 }
 
 /// Throws InputError if a rule could never strike, or names something that its fault has no use for.

@@ -1,6 +1,7 @@
 // The invariants of processes: their resources, whose results count, and who pays for a failure.
 
 #include "policy/failure.hpp"
+#include "policy/probation.hpp"
 #include "sim/invariants.hpp"
 #include "sim/virtual_launcher.hpp"
 
@@ -81,8 +82,9 @@ void Invariants::process_spoke(const ProcessEvent& event) {
           attempt.exited_cleanly = body.kind == ExitKind::exited && body.code == 0;
           const bool on_lost_gpu = std::ranges::any_of(attempt.gpus, &VirtualGpu::is_lost);
           attempt.failed_by_itself = !attempt.exited_cleanly && !body.terminated &&
-                                     body.symptom == Symptom::unknown && !on_lost_gpu && !body.secondary;
-          attempt.met_a_shortage = body.symptom != Symptom::unknown || on_lost_gpu;
+                                     body.symptom == Symptom::unknown && !on_lost_gpu && !body.secondary &&
+                                     !body.disk_full;
+          attempt.met_a_shortage = body.symptom != Symptom::unknown || on_lost_gpu || body.disk_full;
           attempt.at_fault = attempt.at_fault || attempt.failed_by_itself;
           note_death(event.key);
         } else if constexpr (std::is_same_v<Body, Transfer>) {
@@ -136,13 +138,13 @@ void Invariants::check_start(const AttemptStarted& started, Time time) {
 
 Invariants::Attempt Invariants::close_accounts(const AttemptEnded& ended) {
   const auto& record = state_.trials.at(ended.trial).record.attempts.back();
-  Attempt all{.exited_cleanly = !record.ranks.empty(), .started_at = record.started_at};
+  Attempt all{.started_at = record.started_at};
   auto fewest_reports = UINT64_MAX;  // Of the ranks that ended of their own accord.
   for (AttemptKey key{ended.trial, ended.attempt}; key.rank < record.ranks.size(); ++key.rank) {
     auto& rank = attempts_[key];
     require(!rank.alive || is_given_up(record.ranks[key.rank]),
             "{} was journalled as ended while its process lived", describe(key));
-    all.exited_cleanly = all.exited_cleanly && rank.exited_cleanly;
+    if (key.rank == 0) all.exited_cleanly = rank.exited_cleanly;
     all.point = std::max(all.point, rank.point);
     if (rank.exited_cleanly) fewest_reports = std::min(fewest_reports, rank.point.reports);
     all.at_fault = all.at_fault || rank.at_fault;
@@ -173,7 +175,8 @@ void Invariants::check_end(const AttemptEnded& ended) {
   const auto what = [&] { return fmt::format("{} ({})", describe(key), name_of(ended.outcome)); };
 
   if (ended.state == TrialState::paused) check_pause(ended);
-  require(ended.outcome != Outcome::completed || attempt.exited_cleanly, "{} never exited cleanly", what());
+  require(ended.outcome != Outcome::completed || (attempt.exited_cleanly && !attempt.failed_by_itself),
+          "{} never exited cleanly", what());
   const bool lost_a_node =
       std::ranges::any_of(record.ranks, [&](const RankLease& lease) { return is_given_up(lease); });
   require(ended.outcome != Outcome::node_lost || lost_a_node, "{} has all its nodes", what());
@@ -184,7 +187,8 @@ void Invariants::check_end(const AttemptEnded& ended) {
   // Or a gang had another reason to end.
   const bool forestalled = record.ranks.size() > 1 && (attempt.met_a_shortage || agreed_outcome(record) ||
                                                        ended.outcome == Outcome::interrupted || ended.stop);
-  require(ended.charged || !attempt.failed_by_itself || unknowable || forestalled,
+  const bool is_on_a_new_node = may_blame_its_node(record) && trial.uncharged_setbacks < 2;
+  require(ended.charged || !attempt.failed_by_itself || unknowable || forestalled || is_on_a_new_node,
           "{} failed by itself and was not charged", what());
   require(!attempt.failed_by_itself || !ended.detail.ends_with(broken_connection_text),
           "{} is blamed on a rank that only lost another", what());

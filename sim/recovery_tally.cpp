@@ -69,6 +69,9 @@ RecoveryTally::RecoveryTally() {
                            "moved_off_a_lost_node",
                            "moved_off_a_draining_node",
                            "agent_was_started_again",
+                           "spared_a_failure_on_a_new_node",
+                           "unfit_node_set_aside",
+                           "full_node_set_aside",
                            "node_returned_with_stale_attempts",
                            "adopted_attempt_finished",
                            "adopted_attempt_was_ahead_of_the_journal",
@@ -158,6 +161,8 @@ void RecoveryTally::saw_decision(const Event& event, const RunState& before) {
 void RecoveryTally::saw_cluster(const Event& event, const RunState& before) {
   if (const auto* changed = std::get_if<NodeChanged>(&event.body)) {
     if (changed->node.detail.ends_with("started again")) count("agent_was_started_again");
+    if (changed->node.set_aside)
+      count(changed->node.detail.ends_with("full") ? "full_node_set_aside" : "unfit_node_set_aside");
   } else if (const auto* started = std::get_if<AttemptStarted>(&event.body)) {
     if (started->ranks.empty()) return;
     if (started->ranks.front().node != started->ranks.back().node) count("gang_spanned_nodes");
@@ -169,6 +174,7 @@ void RecoveryTally::saw_cluster(const Event& event, const RunState& before) {
     const auto& attempt = before.trials.at(ended->trial).record.attempts.back();
     const bool interrupted = ended->outcome == Outcome::interrupted;
     if (ended->outcome == Outcome::node_lost) count("moved_off_a_lost_node");
+    if (ended->outcome == Outcome::error && !ended->charged) count("spared_a_failure_on_a_new_node");
     if (interrupted && attempt.leave_by) count("moved_off_a_draining_node");
     if (attempt.adopted && has_succeeded(ended->state)) count("adopted_attempt_finished");
     if (ended->detail == lost_with_the_power().detail) count("adopted_attempt_was_ahead_of_the_journal");

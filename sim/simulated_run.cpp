@@ -136,8 +136,8 @@ class SimulatedRun::Machine {
     if (dead.trial % 2 == 1) return;
     for (const auto& [key, node] : invariants.fellows_of(dead)) {
       auto* machine = agents_.has(node) ? agents_.hardware(node)
-                       : current_        ? current_->nodes.at(node).get()
-                                         : nullptr;
+                      : current_        ? current_->nodes.at(node).get()
+                                        : nullptr;
       if (machine != nullptr) machine->launcher.break_connection(key);
     }
   }
@@ -149,12 +149,13 @@ class SimulatedRun::Machine {
   }
 
   sim::VirtualAgents::Rig rig_for_agents() {
-    const auto equip_agent = [this](std::size_t node, sim::VirtualTime& time, sim::Ferry ferry) {
+    const auto equip_agent = [this](std::size_t node, sim::VirtualTime& time, sim::Ferry ferry,
+                                    std::optional<Exit> doom) {
       hardware_.mend_gpus(node);
       const auto is_awaited = [this](const CheckpointId& id) {
         return awaited_checkpoint(invariants.journalled().trials.at(id.trial).record) == id;
       };
-      return equip(node, time, {is_awaited, std::move(ferry)});
+      return equip(node, time, {is_awaited, std::move(ferry)}, doom);
     };
     return {simulation_,
             simulation_.engine_->live_trees,
@@ -167,12 +168,13 @@ class SimulatedRun::Machine {
   }
 
   std::unique_ptr<sim::VirtualNode> equip(std::size_t node, sim::VirtualTime& time,
-                                          const sim::DiskAccess& disk) {
+                                          const sim::DiskAccess& disk, const std::optional<Exit>& doom = {}) {
     // Half of all trials, to cover both ways of being terminated.
-    const auto program_for = [this, step = run_.experiment().trial](const ProcessSpec& spec) {
+    const auto program_for = [this, doom, step = run_.experiment().trial](const ProcessSpec& spec) {
       return sim::Program{.step = step,
                           .ignores_sigterm = spec.seed % 2 == 0,
-                          .mute = spec.key.rank > 0 && !settings_.parse.empty()};
+                          .mute = spec.key.rank > 0 && !settings_.parse.empty(),
+                          .doom = doom};
     };
     const auto spoke = [this](const ProcessEvent& event) {
       invariants.process_spoke(event);
@@ -295,7 +297,7 @@ class SimulatedRun::Machine {
   RandomStream random_;
   sim::VirtualCluster hardware_;
   const SimulatedCluster& cluster_ = hardware_.model();
-  Settings settings_;                   // Of the latest session.
+  Settings settings_;  // Of the latest session.
   std::shared_ptr<sim::Incarnation> current_;
   sim::VirtualAgents agents_;
 };

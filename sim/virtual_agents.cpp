@@ -61,7 +61,7 @@ VirtualAgents::~VirtualAgents() {
 
 void VirtualAgents::connect(NodeLink& head, const Settings& settings) {
   // An agent starts afresh under other terms.
-  if (settings.resources != settings_.resources || settings.cluster != settings_.cluster) dismiss();
+  if (settings.resources != settings_.resources) dismiss();
   head_ = &head;
   settings_ = settings;
   for (auto node = first_; node < cluster_.nodes; ++node) {
@@ -82,7 +82,8 @@ void VirtualAgents::strike(std::size_t node, Fault fault, std::optional<TrialId>
   if (!life) return;
   if (!is_of_a_node(fault)) return life->injector->inject(fault, trial);
   rig_.struck(fault, {});
-  if (fault == Fault::node_crash) return bury(node);
+  slot(node).boots_unfit = fault == Fault::node_unfit;
+  if (fault == Fault::node_crash || fault == Fault::node_unfit) return bury(node);
   if (fault == Fault::node_drain) return life->tree->drain();
   slot(node).cut_off_until = time_.now() + draw_outage();
 }
@@ -113,13 +114,25 @@ Duration VirtualAgents::draw_outage() {
   return std::chrono::duration_cast<Duration>(settings_.cluster.node_timeout * share);
 }
 
+Exit VirtualAgents::draw_doom() {
+  if (cluster_.transfer_time && random_.unit() < 0.5)
+    return {.code = 1, .disk_full = true, .detail = "No space left on device"};
+  return {.kind = ExitKind::not_started, .detail = "the program is not installed"};
+}
+
 void VirtualAgents::boot(std::size_t node) {
   if (slot(node).life || head_ == nullptr) return;
   const auto life = slot(node).life = std::make_shared<Life>(*this, node);
   Ferry carry;
   if (cluster_.transfer_time)
     carry = [this, node](std::function<void()> done) { ferry(node, std::move(done)); };
-  life->hardware = rig_.equip(node, life->time, std::move(carry));
+  std::optional<Exit> doom;
+  if (std::exchange(slot(node).boots_unfit, false)) {
+    doom = draw_doom();
+    // Somebody mends it, before or after the head would try it again.
+    life->time.after(10 * draw_outage(), [this, node] { bury(node); });
+  }
+  life->hardware = rig_.equip(node, life->time, std::move(carry), std::move(doom));
 
   const LocalNode bare{life->hardware->launcher, life->hardware->devices, RunLayout("/run"), "/",
                        cluster_.gpu_look_interval};

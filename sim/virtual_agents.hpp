@@ -19,7 +19,9 @@ class VirtualAgents {
     std::uint64_t& live_trees;
     JournalStore& journal;
     CheckpointStore& checkpoints;
-    std::function<std::unique_ptr<VirtualNode>(std::size_t node, VirtualTime&, Ferry)> equip;
+    std::function<std::unique_ptr<VirtualNode>(std::size_t node, VirtualTime&, Ferry,
+                                               std::optional<Exit> doom)>
+        equip;
     /// Every process of the node has died with its agent.
     std::function<void(std::size_t node)> died;
     std::function<void(Fault, const std::optional<AttemptKey>&)> struck;
@@ -55,11 +57,14 @@ class VirtualAgents {
   struct Slot {
     std::shared_ptr<Life> life;
     Time cut_off_until;
+    bool boots_unfit = false;
   };
 
   [[nodiscard]] Slot& slot(std::size_t node) { return slots_.at(node - first_); }
   [[nodiscard]] bool reaches_head(std::size_t node);
   Duration draw_outage();
+  /// What becomes of every process on a node that is unfit.
+  Exit draw_doom();
   void boot(std::size_t node);
   void bury(std::size_t node);
   void ferry(std::size_t node, std::function<void()> done);

@@ -91,6 +91,7 @@ VirtualLauncher::Process* VirtualLauncher::find_live(const AttemptKey& key) {
 }
 
 void VirtualLauncher::begin(Process& process) {
+  if (process.program.doom) return exit(process, *process.program.doom);
   if (!process.program.step)
     return exit(process, {.kind = ExitKind::not_started, .detail = "there is no such program"});
   if (const auto source = RunLayout::checkpoint_at(process.spec.checkpoint)) {

@@ -13,6 +13,8 @@ struct Program {
   bool ignores_sigterm = false;
   /// It is a follower that prints and is not listened to.
   bool mute = false;
+  /// How it ends at once, on a node that is unfit.
+  std::optional<Exit> doom{};
 };
 
 /// Calls back once a checkpoint has crossed the network.

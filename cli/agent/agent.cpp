@@ -110,15 +110,18 @@ int run_agent(const AgentOptions& options) {
   if (const auto killed = kill_survivors(work->run_tag()); killed > 0)
     std::cout << "Ended " << killed << " processes that the last agent here left behind.\n";
 
-  const auto departure = serve_as_member({.flags = options,
-                                          .join_source = source,
-                                          .run_id = run_id,
-                                          .head_timeout = join.head_timeout,
-                                          .greeting = {work->identity(name), cluster::unique_token(), name},
-                                          .work_directory = work->folder_for(run_id),
-                                          .run_tag = work->run_tag(),
-                                          .say = {}});
-  work->clean(run_id, departure.run_is_over);
+  const auto departure = serve_as_member(
+      {.flags = options,
+       .join_source = source,
+       .run_id = run_id,
+       .head_timeout = join.head_timeout,
+       .greeting = {work->identity(name), cluster::unique_token(), name, options.address.has_value()},
+       .work_directory = work->folder_for(run_id),
+       .run_tag = work->run_tag(),
+       .say = {}});
+  if (const auto kept = work->clean(run_id))
+    std::cout << "Trials' own folders, and any log that the head lacks, stay in "
+              << shell_quote(kept->native()) << ".\n";
   return announce_departure(departure);
 }
 

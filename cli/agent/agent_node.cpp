@@ -14,12 +14,21 @@
 namespace perdure {
 namespace {
 
+template <class Amount>
+std::optional<Amount> lesser(std::optional<Amount> one, std::optional<Amount> other) {
+  return one && other ? std::min(one, other) : std::max(one, other);
+}
+
 LocalMachine open_agent_machine(const AgentNodeOptions& options) {
   const auto grant = cluster::slurm_grant().value_or(cluster::SlurmGrant{});
-  const auto cpus = options.flags.cpus ? options.flags.cpus : grant.cpus;
+  const auto cpus = lesser(options.flags.cpus, grant.cpus);
   auto share = requested_share(cpus, options.flags.hardware);
-  if (!share.memory) share.memory = grant.memory;
-  return open_share(share, cpus.has_value(), for_one_rank(options.welcome.resources));
+  const bool is_cut = cpus < options.flags.cpus || (grant.memory && grant.memory < share.memory);
+  share.memory = lesser(share.memory, grant.memory);
+  auto machine = open_share(share, cpus.has_value(), for_one_rank(options.welcome.resources));
+  if (is_cut)
+    machine.notes.emplace_back("--cpus or --memory is above what Slurm has granted here, so that stands.");
+  return machine;
 }
 
 cluster::Ask asking_through(cluster::Uplink& uplink) {
@@ -36,7 +45,6 @@ cluster::AgentFiles open_files(const AgentNodeOptions& options, const LocalMachi
 }
 
 std::string describe_fresh_start(std::size_t stale) {
-  if (stale == 0) return "Joining again.";
   return fmt::format("Ending {} stale process{} and joining again.", stale, stale == 1 ? "" : "es");
 }
 
@@ -50,14 +58,14 @@ NodeSession node_session_for(const AgentNodeOptions& options) {
               },
           .on_disowned =
               [say](std::size_t processes) {
-                say("The head had given up on this node. " + describe_fresh_start(processes));
+                if (processes > 0)
+                  say("The head had given up on this node. " + describe_fresh_start(processes));
               },
           .on_end = options.on_end};
 }
 
 auto terms_of(const Welcome& welcome) {
-  return std::tie(welcome.node, welcome.resources, welcome.cluster.node_timeout, welcome.cluster.head_timeout,
-                  welcome.shutdown_grace);
+  return std::tie(welcome.node, welcome.resources);
 }
 
 std::string describe_offer(const NodeInfo& node) {

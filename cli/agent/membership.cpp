@@ -97,13 +97,19 @@ void Membership::on_disconnection(const Disconnection& why) {
 }
 
 void Membership::on_node_end(const NodeEnd& end) {
-  if (end.reason != NodeEnd::Reason::drained) {
-    // What it would still send is of no use, and must not hold up the end of its processes.
-    if (departure_ || end.reason != NodeEnd::Reason::stopped) uplink_.close();
-  }
+  const bool may_send_logs =
+      end.reason == NodeEnd::Reason::drained ||
+      (end.reason == NodeEnd::Reason::stopped && (!departure_ || departure_->run_is_over));
+  // Otherwise nothing must hold up the end of its processes.
+  if (!may_send_logs) uplink_.close();
   node_.reset();
   has_node_ = false;
   if (end.reason == NodeEnd::Reason::failed) leave({exit_internal_failure, end.problem});
+  if (after_draining_ && after_draining_->exit_status == 0 && end.killed > 0) {
+    leave({exit_interrupted,
+           fmt::format("The head did not answer, so {} ended without a checkpoint.",
+                       end.killed == 1 ? "1 process" : fmt::format("{} processes", end.killed))});
+  }
   if (after_draining_) leave(*after_draining_);
   if (end.reason == NodeEnd::Reason::head_gone) leave(for_want_of_a_head());
 }

@@ -87,11 +87,12 @@ fs::path WorkDirectory::folder_for(const std::string& run_id) const {
   return folder;
 }
 
-void WorkDirectory::clean(const std::string& run_id, bool run_is_over) const {
+std::optional<fs::path> WorkDirectory::clean(const std::string& run_id) const {
   const auto folder = run_folder_in(root_, run_id);
-  cluster::clean_work_directory(folder, run_is_over);
+  if (auto kept = cluster::clean_work_directory(folder)) return kept;
   std::error_code stays;
-  if (run_is_over) fs::remove_all(is_default_ ? root_ : folder, stays);
+  fs::remove_all(is_default_ ? root_ : folder, stays);
+  return std::nullopt;
 }
 
 }  // namespace perdure

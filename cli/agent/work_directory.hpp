@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -26,8 +27,8 @@ class WorkDirectory {
   /// Creates it if need be. No two runs share one.
   [[nodiscard]] std::filesystem::path folder_for(const std::string& run_id) const;
 
-  /// Once no process is left. What a later agent of the run may need stays, unless the run is over.
-  void clean(const std::string& run_id, bool run_is_over) const;
+  /// Once no process is left. Returns where something of which there is no other copy has stayed.
+  [[nodiscard]] std::optional<std::filesystem::path> clean(const std::string& run_id) const;
 
  private:
   WorkDirectory(std::filesystem::path root, RunLock lock, bool is_default)

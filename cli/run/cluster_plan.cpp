@@ -21,6 +21,8 @@ std::vector<std::string> flags_for_each_node(const SessionOptions& options) {
 
 std::unique_ptr<cluster::SlurmJob> slurm_job_for(const SessionOptions& options, const Settings& settings) {
   if (!options.cluster.slurm) return nullptr;
+  if (options.cpus > 0.0 && *options.cpus * 1000 < settings.resources.milli_cpus)
+    throw InputError("--cpus gives each node less than resources.cpus asks for. Raise it, or leave it out.");
   cluster::SlurmOptions slurm{options.cluster.requeue, flags_for_each_node(options)};
   // The file is there before they start, so a node that lacks it must be given it in another way.
   slurm.agent_arguments.emplace_back("--no-wait");

@@ -61,6 +61,11 @@ class Head::Link final : public NodeLink {
 
   void send(ToHead message) override { local_.send(std::move(message)); }
   void send(const std::string& node, ToNode message) override {
+    if (auto* launch = std::get_if<Launch>(&message.body); launch != nullptr && launch->gang.nodes > 1) {
+      launch->gang.address = gateway_.address_on_this_machine(node);
+      if (!launch->gang.address.empty())
+        launch->gang.adapter = cluster::adapter_for_gangs(launch->gang.address);
+    }
     if (node == own_node_) return local_.send(node, std::move(message));
     gateway_.send(node, message);
   }

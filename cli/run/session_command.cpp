@@ -47,16 +47,6 @@ std::uint64_t free_bytes_in(const fs::path& directory) {
   return fs::space(directory, unknown_reads_as_plenty).available;
 }
 
-/// Adds the flags to each command in the text that resumes the run.
-std::string with_resume_flags(std::string text, const fs::path& directory, const std::string& flags) {
-  const auto command = command_text("resume", directory);
-  for (auto at = text.find(command); at != std::string::npos; at = text.find(command, at + flags.size())) {
-    at += command.size();
-    text.insert(at, flags);
-  }
-  return text;
-}
-
 int report_problem(const SessionEnd& end, const fs::path& directory, const std::string& flags) {
   const bool disk_full = end.reason == EndReason::disk_full;
   std::cerr << fmt::format(
@@ -94,13 +84,15 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
                 const SessionOptions& options) {
   const auto& layout = directory.layout();
   describe_source(loaded.definition, layout.root());
+  const auto flags = flags_to_resume_with(options);
+  loaded.definition.source.cluster_flags = flags;
   auto lines = opening_lines(directory, loaded);
   const auto& settings = loaded.definition.settings;
   auto machine = machine_for_session(options, settings);
   for (const auto& note : machine.notes) lines.push_back("Note: " + note);
   auto plan = plan_cluster(options, settings, layout);
   auto* slurm = plan ? plan->slurm.get() : nullptr;
-  ProgressLog progress({directory.typed(), [&] { return free_bytes_in(layout.root()); }});
+  ProgressLog progress({directory.typed(), [&] { return free_bytes_in(layout.root()); }, slurm != nullptr});
   RealFaults faults(requested_faults(options, settings), layout);
   const auto keeper = find_keeper();
 
@@ -132,13 +124,10 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
                                       .accepts_agents = plan.has_value()},
                                      *lock);
   std::cout << faults.summary() << std::flush;
-  const auto flags = flags_to_resume_with(options);
   if (!end.problem.empty()) return report_problem(end, directory.typed(), flags);
 
   const StoredRun run(layout.root());
-  std::cout << with_resume_flags(final_summary(run.state(), layout, directory.typed()), directory.typed(),
-                                 flags)
-            << std::flush;
+  std::cout << final_summary(run.state(), layout, directory.typed()) << std::flush;
   if (slurm != nullptr) {
     // The next job must find the run free, even if Slurm ends this process before it can let go.
     head.reset();

@@ -63,12 +63,14 @@ std::map<std::string, std::uint64_t> running_ranks_by_node(const RunState& state
 std::string node_news(const NodeRecord* before, const NodeRecord& node) {
   switch (node.state) {
     case NodeState::present:
+      if (node.set_aside)
+        return "is set aside for a while, or until its agent is restarted" + node_detail_text(": ", node);
       if (before == nullptr || before->state != node.state || before->incarnation != node.incarnation) {
         return fmt::format(
             "{} with {}{}{}", before == nullptr ? "joined" : "joined again", NodeOffer().add(node).text(),
             node.own_disk ? ", working on copies of the files" : "", node_detail_text("; ", node));
       }
-      return "is present" + node_detail_text("; ", node);
+      return (before->set_aside ? "is given another chance" : "is present") + node_detail_text("; ", node);
     case NodeState::draining:
       return "is draining, and takes no more trials";
     case NodeState::lost:
@@ -80,6 +82,7 @@ std::string node_news(const NodeRecord* before, const NodeRecord& node) {
 }
 
 std::string_view node_state_name(const NodeRecord& node, bool running) {
+  if (running && node.set_aside) return "set_aside";
   return running || !is_attached(node.state) ? name_of(node.state) : "disconnected";
 }
 
@@ -87,7 +90,7 @@ std::string node_counts_text(const RunState& state, bool running) {
   std::map<std::string_view, std::uint64_t> counts;
   for (const auto& [name, node] : state.nodes) ++counts[node_state_name(node, running)];
   std::vector<std::string> parts;
-  for (const std::string_view word : {"present", "draining", "disconnected", "lost", "left"}) {
+  for (const std::string_view word : {"present", "set_aside", "draining", "disconnected", "lost", "left"}) {
     if (counts.contains(word)) parts.push_back(fmt::format("{} {}", counts.at(word), word));
   }
   return fmt::format("{}: {}", counted(state.nodes.size(), "node"), fmt::join(parts, ", "));
@@ -99,7 +102,7 @@ std::string nodes_paragraph(const RunState& state, bool running) {
   NodeOffer offered;
   for (const auto& [name, node] : state.nodes) {
     nodes.push_back(&node);
-    if (running && node.state == NodeState::present) offered.add(node);
+    if (running && node.state == NodeState::present && !node.set_aside) offered.add(node);
   }
   auto text = "Agents brought " + node_counts_text(state, running);
   text += offered.milli_cpus > 0 ? fmt::format(". Those present offer {}\n", offered.text()) : "\n";

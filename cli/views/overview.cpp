@@ -134,7 +134,8 @@ std::string heading_paragraph(const RunState& state, bool live) {
 std::string next_steps_paragraph(const RunState& state, const std::filesystem::path& directory_as_typed) {
   if (is_embedded(state.definition))
     return "This run belongs to a host program, which alone can continue it.\n";
-  const auto resume = command_text("resume", directory_as_typed);
+  const auto& flags = state.definition.source.cluster_flags;
+  const auto resume = command_text("resume", directory_as_typed) + printable(flags);
   auto text = how_to_continue(state.run, resume);
   if (std::ranges::any_of(state.trials,
                           [](const TrialEntry& trial) { return has_failed(trial.record.state); })) {
@@ -145,6 +146,8 @@ std::string next_steps_paragraph(const RunState& state, const std::filesystem::p
     if (none_is_new) text += "These failures are from an earlier session; the last one did not retry them.\n";
     text += how_to_retry(state, resume + " --errored" + lifted_limit(run));
   }
+  if (!text.empty() && flags.find(" --slurm") != std::string::npos)
+    text += "Such a command belongs in a Slurm job. A job that is requeued needs none.\n";
   return text;
 }
 

@@ -159,6 +159,10 @@ class ProgressLog::Session {
     if (is_finished(end.state)) on_finish(trial, state.definition.settings);
     if (has_succeeded(end.state) || !admits(is_trouble(end) ? trouble_ : routine_)) return;
     auto line = unfinished_text(end, trial.record.step, state.run.ending.has_value(), done());
+    const auto& ranks = trial.record.attempts.at(end.attempt - 1).ranks;
+    // A gang's cause names its node.
+    if (is_trouble(end) && end.outcome != Outcome::node_lost && ranks.size() == 1 && spans_nodes(state))
+      line += fmt::format(" (on {})", nodes_of_ranks_text(ranks));
     if (const auto score = trial.record.score; score && end.outcome == Outcome::paused)
       line += ", " + score_text(state.definition.settings.metric, *score);
     say(line);
@@ -171,8 +175,11 @@ class ProgressLog::Session {
 
   void on(const RunEnding& event, const RunState&) {
     const auto& ending = event.ending;
+    if (std::exchange(told_of_ending_, true) && counts_.of(TrialState::running) == 0) return;
     auto line = fmt::format("the run is ending: {}", ending_text(ending));
     if (counts_.of(TrialState::running) > 0 && ending.deadline > now_) {
+      // Its own end may come first, and it has no keyboard.
+      if (options_.in_a_job) return say(line + "; trials are checkpointing");
       line += fmt::format("; trials are checkpointing, for up to {}", duration_text(ending.deadline - now_));
       if (ending.reason == EndReason::interrupted) line += ". Press Ctrl-C again to stop at once";
     } else if (counts_.of(TrialState::running) > 0) {
@@ -194,7 +201,7 @@ class ProgressLog::Session {
   void on(const NodeChanged& change, const RunState&) {
     const auto& node = change.node;
     const auto [told, is_new] = nodes_.try_emplace(node.name, node);
-    if (admits(node.state == NodeState::lost ? trouble_ : comings_))
+    if (admits(node.state == NodeState::lost || node.set_aside ? trouble_ : comings_))
       say(fmt::format("node {} {}", printable(node.name), node_news(is_new ? nullptr : &told->second, node)));
     told->second = node;
   }
@@ -305,6 +312,7 @@ class ProgressLog::Session {
   std::unordered_map<std::string, NodeRecord> nodes_;  // As this session last saw them.
   DiskForecast disk_;
   bool warned_of_disk_ = false;
+  bool told_of_ending_ = false;
 
   // Apart, so that a flood of one kind hides nothing of another.
   Throttle routine_{60, 500ms};

@@ -14,6 +14,7 @@ namespace perdure {
 struct ProgressOptions {
   std::filesystem::path directory{};            // As the user typed it.
   std::function<std::uint64_t()> free_bytes{};  // On the run's file system. Must be cheap.
+  bool in_a_job = false;                        // Of Slurm's.
 };
 
 /// The plain progress display of `run` and `resume`. It does no I/O, and its only clock is the events' times.

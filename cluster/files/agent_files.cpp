@@ -8,6 +8,7 @@
 #include "cluster/files/local_files.hpp"
 #include "cluster/files/sharing.hpp"
 #include "host/text.hpp"
+#include "storage/files.hpp"
 
 namespace perdure::cluster {
 namespace {
@@ -59,6 +60,16 @@ void discard_passing_copies(const WorkLayout& work) {
     discard_tree(path);
 }
 
+/// Removes the empty directories down to `depth` below it. True if it is gone.
+bool remove_if_hollow(const fs::path& path, int depth) {
+  const auto found = stamp_of(path);
+  if (!found || !found->is_directory()) return !found;
+  for (const auto& inner : depth > 0 ? list_directory(path) : std::vector<fs::path>())
+    remove_if_hollow(inner, depth - 1);
+  std::error_code not_empty;
+  return fs::remove(path, not_empty);
+}
+
 AgentFiles choose_files(AgentFilesOptions options, std::unique_ptr<Launcher> processes) {
   auto head = std::make_unique<HeadClient>(std::move(options.ask));
   const auto run = ask_at_start<RunWhereabouts>(*head, LocateRun{});
@@ -107,13 +118,14 @@ bool files_still_suit(const AgentFiles& files, Ask ask) {
   }
 }
 
-void clean_work_directory(const fs::path& work_directory, bool run_is_over) {
+std::optional<fs::path> clean_work_directory(const fs::path& work_directory) {
   const WorkLayout work(work_directory);
   discard_passing_copies(work);
   discard_tree(work.run().shared());
-  if (!run_is_over) return;
+  if (!remove_if_hollow(work.run().trials(), /*depth=*/2)) return work.run().trials();
   discard_tree(work.run().root());
   discard_tree(work_directory / work_directory_mark);
+  return std::nullopt;
 }
 
 }  // namespace perdure::cluster

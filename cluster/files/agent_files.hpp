@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "cluster/exchange.hpp"
@@ -39,7 +40,8 @@ AgentFiles open_agent_files(AgentFilesOptions options, std::unique_ptr<Launcher>
 /// are no obstacle, as each attempt asks for the folder anew. Blocks, and throws as `open_agent_files`.
 [[nodiscard]] bool files_still_suit(const AgentFiles& files, Ask ask);
 
-/// Removes the copies, once no process is left. `{trial_dir}` folders stay unless the run is over.
-void clean_work_directory(const std::filesystem::path& work_directory, bool run_is_over);
+/// Removes the copies, once no process is left. What trials have put in their own folders stays, as do logs
+/// that the head lacks. Returns where, if there are any.
+std::optional<std::filesystem::path> clean_work_directory(const std::filesystem::path& work_directory);
 
 }  // namespace perdure::cluster

@@ -174,7 +174,10 @@ Exit CopyingAttempt::failure(const std::string& action, const std::exception& er
   const auto detail = host::plain_text(
       fmt::format("could not {}: {}{}", action, error.what(), on_head ? "" : " (on the agent)"));
   if (services_.say) services_.say(fmt::format("Trial {} {}", key_.trial, detail));
-  return {.kind = ExitKind::transfer_failed, .disk_full = is_for_lack_of_room(error), .detail = detail};
+  return {.kind = ExitKind::transfer_failed,
+          .disk_full = is_for_lack_of_room(error),
+          .detail = detail,
+          .full_on_head = on_head && is_for_lack_of_room(error)};
 }
 
 void CopyingAttempt::tidy_up() {

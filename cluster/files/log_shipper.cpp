@@ -47,6 +47,14 @@ LogShipper::LogShipper(RunLayout layout, HeadClient& head) : layout_(std::move(l
 }
 
 LogShipper::~LogShipper() {
+  std::vector<AttemptKey> unsent;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [key, log] : logs_) {
+      if (log.complete) unsent.push_back(key);
+    }
+  }
+  for (const auto& key : unsent) finish(key, {});
   closing_.request_stop();
   thread_.join();
 }

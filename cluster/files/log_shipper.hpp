@@ -22,6 +22,7 @@ class LogShipper {
   LogShipper(RunLayout layout, HeadClient& head);
   LogShipper(const LogShipper&) = delete;
   LogShipper& operator=(const LogShipper&) = delete;
+  /// First gives those that are complete a last chance.
   ~LogShipper();
 
   void follow(const AttemptKey& key);

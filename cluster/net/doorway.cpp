@@ -74,8 +74,9 @@ void Doorway::accept_callers() {
     }
     if (strangers_.size() >= most_strangers_) make_room_for_a_stranger();
     const auto id = ++last_id_;
-    callers_.emplace(
-        id, Caller{from.numeric().host, std::make_unique<Tunnel>(tls_, std::move(socket), poller_, id)});
+    ConnectionEnds ends{from.numeric().host, local_address_of(socket.get()).numeric().host};
+    callers_.emplace(id,
+                     Caller{std::move(ends), std::make_unique<Tunnel>(tls_, std::move(socket), poller_, id)});
     strangers_.insert(id);
     attend(id);
   }
@@ -96,13 +97,13 @@ void Doorway::attend(ConnectionId id) {
   try {
     if (const auto plain = caller.tunnel->advance()) {
       strangers_.erase(id);
-      events_.opened(id, plain);
+      events_.opened(id, plain, caller.ends);
     }
     return;
   } catch (const PeerRefused& refusal) {
-    events_.refused(fmt::format("Refused a connection from {}: {}.", caller.host, refusal.what()));
+    events_.refused(fmt::format("Refused a connection from {}: {}.", caller.ends.caller, refusal.what()));
   } catch (const std::system_error& error) {
-    events_.refused(fmt::format("Cannot take a connection from {}: {}.", caller.host, error.what()));
+    events_.refused(fmt::format("Cannot take a connection from {}: {}.", caller.ends.caller, error.what()));
   } catch (const std::runtime_error&) {
     // It left or fell silent. If it was a node, the actors say when that matters.
   }

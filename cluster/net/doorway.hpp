@@ -16,9 +16,17 @@ namespace perdure::cluster {
 /// Never used twice, and higher for a later connection.
 using ConnectionId = std::uint64_t;
 
+/// The numeric addresses of a connection's two ends.
+struct ConnectionEnds {
+  std::string caller;
+  std::string head;
+
+  [[nodiscard]] bool are_on_one_machine() const { return caller == head || caller.starts_with("127."); }
+};
+
 /// Called on the doorway's thread. They must not block.
 struct DoorwayEvents {
-  std::function<void(ConnectionId, const UniqueFd& plain)> opened;
+  std::function<void(ConnectionId, const UniqueFd& plain, const ConnectionEnds&)> opened;
   std::function<void(ConnectionId)> closed;
   /// A whole sentence about someone who was not let in.
   std::function<void(const std::string&)> refused;
@@ -35,7 +43,7 @@ class Doorway {
 
  private:
   struct Caller {
-    std::string host;
+    ConnectionEnds ends;
     std::unique_ptr<Tunnel> tunnel;
   };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 
@@ -27,11 +28,11 @@ Parcel parcel_of(const Admission& admission) {
 class Gateway::Switchboard {
  public:
   Switchboard(UniqueFd listener, GatewayOptions options) : options_(std::move(options)) {
-    doorway_.emplace(
-        std::move(listener), options_.credentials,
-        DoorwayEvents{.opened = [this](ConnectionId id, const UniqueFd& plain) { open(id, plain); },
-                      .closed = [this](ConnectionId id) { close(id); },
-                      .refused = options_.refused});
+    doorway_.emplace(std::move(listener), options_.credentials,
+                     DoorwayEvents{.opened = [this](ConnectionId id, const UniqueFd& plain,
+                                                    const ConnectionEnds& ends) { open(id, plain, ends); },
+                                   .closed = [this](ConnectionId id) { close(id); },
+                                   .refused = options_.refused});
   }
   Switchboard(const Switchboard&) = delete;
   Switchboard& operator=(const Switchboard&) = delete;
@@ -54,20 +55,34 @@ class Gateway::Switchboard {
     std::unique_lock lock(mutex_);
     is_finished_ = true;
     for (const auto& [id, line] : lines_) line.courier->send(parcel_of({Farewell{}}));
-    line_closed_.wait_for(lock, farewell_patience, [this] { return lines_.empty(); });
+    // Longer while logs are still coming in.
+    Executor::Lane asked = 0;
+    do {
+      asked = questions_;
+    } while (!line_closed_.wait_for(lock, farewell_patience, [this] { return lines_.empty(); }) &&
+             asked != questions_);
+  }
+
+  std::string address_on_this_machine(const std::string& node) {
+    const std::scoped_lock lock(mutex_);
+    const auto route = routes_.find(node);
+    return route == routes_.end() || lines_.at(route->second).shares_our_address ? reached_at_ : "";
   }
 
  private:
   struct Line {
     std::unique_ptr<Courier> courier;
-    // Empty until it is welcomed.
+    ConnectionEnds ends;
+    // These are set when it is welcomed.
+    bool shares_our_address = false;
     std::string node{};
     std::string process{};
   };
 
-  void open(ConnectionId id, const UniqueFd& plain) {
+  void open(ConnectionId id, const UniqueFd& plain, const ConnectionEnds& ends) {
     const std::scoped_lock lock(mutex_);
-    lines_.emplace(id, Line{basp_.answer(plain, [this, id](Parcel parcel) { hear(id, std::move(parcel)); })});
+    lines_.emplace(
+        id, Line{basp_.answer(plain, [this, id](Parcel parcel) { hear(id, std::move(parcel)); }), ends});
   }
 
   void close(ConnectionId id) {
@@ -126,7 +141,7 @@ class Gateway::Switchboard {
 
   void greet(ConnectionId id, const Greeting& greeting) {
     try {
-      seat(id, options_.names.name_for(greeting.identity, greeting.wished_name), greeting.process);
+      seat(id, options_.names.name_for(greeting.identity, greeting.wished_name), greeting);
     } catch (const std::runtime_error& error) {
       options_.refused(fmt::format("Turned an agent away: {}.", error.what()));
       reply(id, parcel_of({TurnedAway{error.what()}}));
@@ -134,7 +149,7 @@ class Gateway::Switchboard {
   }
 
   /// Throws std::runtime_error if the node is taken.
-  void seat(ConnectionId id, const std::string& node, const std::string& process) {
+  void seat(ConnectionId id, const std::string& node, const Greeting& greeting) {
     const std::scoped_lock lock(mutex_);
     const auto found = lines_.find(id);
     if (found == lines_.end() || !found->second.node.empty()) return;
@@ -142,7 +157,7 @@ class Gateway::Switchboard {
     if (is_finished_) return line.courier->send(parcel_of({Farewell{}}));
     if (const auto route = routes_.find(node); route != routes_.end()) {
       // The first keeps its place while it lives, or two would push each other out for ever.
-      if (lines_.at(route->second).process != process) {
+      if (lines_.at(route->second).process != greeting.process) {
         throw std::runtime_error(fmt::format(
             "node {} is connected already, from the same host name, machine id and work directory", node));
       }
@@ -151,19 +166,22 @@ class Gateway::Switchboard {
     }
     routes_[node] = id;
     line.node = node;
-    line.process = process;
+    line.process = greeting.process;
+    line.shares_our_address = line.ends.are_on_one_machine() && !greeting.chose_address;
+    if (!line.ends.are_on_one_machine()) reached_at_ = line.ends.head;
     auto welcome = options_.welcome;
     welcome.node = node;
     line.courier->send(parcel_of({welcome}));
   }
 
   GatewayOptions options_;
-  Executor::Lane questions_ = 0;  // Only CAF's thread counts them.
+  std::atomic<Executor::Lane> questions_ = 0;
 
   std::mutex mutex_;
   std::condition_variable line_closed_;
   std::map<ConnectionId, Line> lines_;
   std::map<std::string, ConnectionId> routes_;  // By node.
+  std::string reached_at_;
   bool is_finished_ = false;
 
   // Last, since their threads use the rest.
@@ -179,6 +197,10 @@ Gateway::~Gateway() = default;
 
 void Gateway::send(const std::string& node, const ToNode& message) {
   switchboard_->send(node, message);
+}
+
+std::string Gateway::address_on_this_machine(const std::string& node) {
+  return switchboard_->address_on_this_machine(node);
 }
 
 void Gateway::bid_farewell() {

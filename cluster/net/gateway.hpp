@@ -39,6 +39,10 @@ class Gateway {
   /// Does not block. Dropped unless the node is connected.
   void send(const std::string& node, const ToNode& message);
 
+  /// Where other machines last reached this one, which may have networks that they do not see. Empty if none
+  /// has, or if the node is connected from elsewhere or was given an address.
+  std::string address_on_this_machine(const std::string& node);
+
   /// Tells agents, also those that come from now on, that the run is finished. Gives them a moment to hang
   /// up.
   void bid_farewell();

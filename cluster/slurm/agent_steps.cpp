@@ -58,7 +58,9 @@ AgentSteps::AgentSteps(AgentStepsOptions options)
 
 void AgentSteps::tend(bool may_start, const std::set<std::string>& attached) {
   for (auto& step : steps_) {
-    if (!step.adopted.empty() && !attached.contains(step.share.node)) {
+    step.is_attached = attached.contains(step.share.node);
+    if (step.is_attached) step.attached_at = std::chrono::steady_clock::now();
+    if (!step.adopted.empty() && !step.is_attached) {
       signal_steps({std::exchange(step.adopted, {})}, "KILL");
       step.start_at = Instant();
     }
@@ -69,9 +71,23 @@ void AgentSteps::tend(bool may_start, const std::set<std::string>& attached) {
   }
 }
 
-bool AgentSteps::none_left() const {
-  return std::ranges::none_of(
-      steps_, [](const Step& step) { return step.srun || step.start_at || !step.adopted.empty(); });
+std::vector<std::string> AgentSteps::nodes_left() const {
+  std::vector<std::string> nodes;
+  for (const auto& step : steps_) {
+    if ((step.srun || step.start_at || !step.adopted.empty()) && !is_overdue(step))
+      nodes.push_back(step.share.node);
+  }
+  return nodes;
+}
+
+bool AgentSteps::some_were_taken_away() const {
+  return some_drained_ ||
+         std::ranges::any_of(steps_, [](const Step& step) { return step.attached_at && !step.is_attached; });
+}
+
+bool AgentSteps::is_overdue(const Step& step) const {
+  return !step.is_attached && step.attached_at &&
+         std::chrono::steady_clock::now() - *step.attached_at > options_.patience;
 }
 
 void AgentSteps::end_all() {

@@ -23,6 +23,8 @@ struct AgentStepsOptions {
   std::filesystem::path program;
   std::vector<std::string> agent_arguments;
   std::function<void(const std::string&)> say;
+  /// How long a node that the head has lost may take to come back. `srun` waits for ever on one that is down.
+  std::chrono::steady_clock::duration patience;
 };
 
 /// One agent on each node, each in a job step of its own, so that nodes may differ and fail one by one. Calls
@@ -36,10 +38,10 @@ class AgentSteps {
   /// that the head counts on.
   void tend(bool may_start, const std::set<std::string>& attached);
 
-  /// No agent runs, and none will.
-  [[nodiscard]] bool none_left() const;
-  /// Some agent has left because it was asked to, as by a signal to the job's steps.
-  [[nodiscard]] bool some_drained() const { return some_drained_; }
+  /// Those that have an agent, or may yet get one.
+  [[nodiscard]] std::vector<std::string> nodes_left() const;
+  /// Some agent is gone through no fault of the run's: it was asked to leave, or its node has failed.
+  [[nodiscard]] bool some_were_taken_away() const;
 
   void end_all();
 
@@ -55,8 +57,12 @@ class AgentSteps {
     bool join_file_is_piped = false;
     /// Nothing while it runs, and once it is given up.
     std::optional<Instant> start_at = Instant();
+    /// Whether the head counts on it, and when it last did.
+    bool is_attached = false;
+    std::optional<Instant> attached_at{};
   };
 
+  [[nodiscard]] bool is_overdue(const Step& step) const;
   void start(Step& step);
   void note_exit(Step& step, int status, bool may_start);
   void note_failure(Step& step, const std::string& why, bool may_pass);

@@ -10,14 +10,21 @@ namespace perdure::cluster {
 std::string progress_mark(const RunState& state) {
   std::size_t finished = 0;
   Time last_save{};
+  // A program with no SDK keeps its own checkpoints, which show only in the steps that it numbers.
+  const auto& parse = state.definition.settings.parse;
+  const bool numbers_its_steps = std::ranges::find(parse, "step", &Pattern::key) != parse.end();
+  std::uint64_t steps = 0;
   for (const auto& entry : state.trials) {
     if (is_finished(entry.record.state)) ++finished;
+    if (numbers_its_steps && !entry.record.attempts.empty())
+      steps += std::ranges::max(entry.record.attempts, {}, &AttemptRecord::step).step;
     // Not by the checkpoints, since retention drops them.
     for (const auto& attempt : entry.record.attempts) {
       if (attempt.saved_at != attempt.started_at) last_save = std::max(last_save, attempt.saved_at);
     }
   }
-  return fmt::format("{} finished, last saved at {}", finished, last_save.time_since_epoch().count());
+  return fmt::format("{} finished, {} own steps, last saved at {}", finished, steps,
+                     last_save.time_since_epoch().count());
 }
 
 std::uint32_t JobMemory::idle_jobs_by(const std::string& progress_now) const {

@@ -54,6 +54,7 @@ UsableShares usable_shares(std::span<const NodeShare> shares, const Resources& w
     ranks += room.ranks;
     if (room.ranks > 0) {
       usable.shares.push_back(share);
+      usable.ranks[share.node] = room.ranks;
     } else {
       usable.notes.push_back(fmt::format("Note: no trial fits on {}: {}.", share.node, room.limit));
     }

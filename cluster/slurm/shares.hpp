@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <perdure/schema/settings.hpp>
 #include <span>
 #include <string>
@@ -16,6 +17,8 @@ std::uint64_t memory_for_trials(std::uint64_t granted);
 
 struct UsableShares {
   std::vector<NodeShare> shares{};
+  /// How many ranks each of those nodes can hold.
+  std::map<std::string, std::uint64_t> ranks{};
   /// Of the nodes that are left out, in whole sentences.
   std::vector<std::string> notes{};
 };

@@ -19,6 +19,7 @@ namespace perdure::cluster {
 namespace {
 
 constexpr std::chrono::milliseconds tending_interval{500};
+constexpr std::chrono::seconds least_time_to_rejoin{10};
 
 Time wall_time() {
   return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
@@ -64,7 +65,7 @@ std::optional<SlurmGrant> slurm_grant() {
 
 struct SlurmJob::State {
   SlurmOptions options;
-  Duration shutdown_grace;
+  Settings settings;
   JobIdentity job;
   JobRecord record;
   SlurmSite site;
@@ -115,10 +116,15 @@ struct SlurmJob::State {
     const auto [is_ending, attached] =
         with_news([](auto& now) { return std::pair(now.is_ending, now.attached); });
     agents->tend(!is_ending, attached);
-    if (!agents->none_left() || std::exchange(told_of_no_agent, true)) return;
+    std::uint64_t room = 0;
+    for (const auto& node : agents->nodes_left()) room += usable.ranks.at(node);
+    // While the run ends, those that are left may still be saving.
+    if (room >= (is_ending ? 1 : settings.resources.num_workers) || std::exchange(told_of_no_agent, true))
+      return;
     if (!is_ending) {
-      note_cause(agents->some_drained() ? CutShort::by_slurm : CutShort::for_lack_of_agents);
-      controls.say(fmt::format("No agent is left in this job, so the run stops. Their logs are in {}.",
+      note_cause(agents->some_were_taken_away() ? CutShort::by_slurm : CutShort::for_lack_of_agents);
+      controls.say(fmt::format("{} in this job, so the run stops. Their logs are in {}.",
+                               room == 0 ? "No agent is left" : "Too few agents for one trial are left",
                                host::plain_text(memory_file.parent_path().native())));
     }
     controls.interrupt(true);
@@ -129,8 +135,7 @@ SlurmJob::SlurmJob(SlurmOptions options, const Settings& settings) {
   const auto job = require_job();
   try {
     state_.reset(  // NOLINT(modernize-make-unique): it cannot initialise an aggregate before Clang 16.
-        new State{std::move(options), settings.failure.shutdown_grace, job, read_job_record(job),
-                  read_site()});
+        new State{std::move(options), settings, job, read_job_record(job), read_site()});
     if (state_->options.requeue) require_requeueing(state_->record);
     state_->usable = usable_shares(read_node_shares(state_->record), settings.resources, state_->site);
   } catch (const SlurmError& error) {
@@ -166,11 +171,12 @@ void SlurmJob::begin(const RunLayout& layout, SlurmControls controls) {
     state.note_cause(CutShort::by_slurm);
     state.controls.interrupt(at_once);
   };
-  state.end_timer.emplace(state.job, state.record, state.site, state.shutdown_grace,
+  state.end_timer.emplace(state.job, state.record, state.site, state.settings.failure.shutdown_grace,
                           SlurmControls{state.controls.say, interrupt}, wall_time());
-  state.agents.emplace(AgentStepsOptions{state.job, layout, state.usable.shares,
-                                         std::filesystem::read_symlink("/proc/self/exe"),
-                                         state.options.agent_arguments, state.controls.say});
+  state.agents.emplace(AgentStepsOptions{
+      state.job, layout, state.usable.shares, std::filesystem::read_symlink("/proc/self/exe"),
+      state.options.agent_arguments, state.controls.say,
+      std::max<Duration>(state.settings.cluster.node_timeout, least_time_to_rejoin)});
   state.timing.emplace(tending_interval, [&state] { state.keep_time(); });
   state.tending.emplace(tending_interval, [&state] { state.tend_agents(); });
 }

@@ -26,6 +26,7 @@ enum Fault {
   nodeCrash @18;
   nodePartition @19;
   nodeDrain @20;
+  nodeUnfit @21;
 }
 
 struct FaultRule {

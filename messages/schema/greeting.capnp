@@ -16,6 +16,8 @@ struct Greeting {
   # Different each time.
 
   wishedName @2 :Text;
+  choseAddress @3 :Bool;
+  # It was told by which address other nodes reach it.
 }
 
 struct Welcome {

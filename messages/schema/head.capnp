@@ -141,6 +141,9 @@ struct WantLease {
 
   homes @6 :List(Text);
   # If its program keeps files in `{trial_dir}`: by rank, the node that has them, or "" for the run directory.
+
+  avoid @7 :List(Text);
+  # Nodes where it could not start. It goes there only if no other could hold it.
 }
 
 struct NodeNotice {

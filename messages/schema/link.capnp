@@ -34,6 +34,10 @@ struct GangPlace {
 
   rendezvous @5 :Rendezvous;
   # Empty for rank 0, whose node chooses it.
+
+  address @6 :Text;
+  adapter @7 :Text;
+  # For a node on the head's machine, in place of its own: where the other machines reach that one.
 }
 
 struct Launch {
@@ -96,7 +100,13 @@ struct SetWish {
   wish :union { none @1 :Void; some @2 :Gpus.Wish; }
 }
 
-struct Acknowledge {}
+struct Acknowledge {
+  # With the head's timeouts, which a resume may have changed.
+
+  nodeTimeout @0 :Int64 $as("Duration");
+  headTimeout @1 :Int64 $as("Duration");
+  shutdownGrace @2 :Int64 $as("Duration");
+}
 
 struct Disown {
   # The head counts on nothing that this incarnation runs. It is to end it all, and start afresh or leave.

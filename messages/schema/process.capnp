@@ -142,6 +142,9 @@ struct Exit {
 
   lingered @10 :Int64 $as("Duration");
   # From when it said that it had failed until now.
+
+  fullOnHead @11 :Bool;
+  # The disk that is full is the head's, which refused a checkpoint.
 }
 
 struct ProcessEvent {

@@ -146,6 +146,9 @@ struct RankLease {
 
   ownDisk @9 :Bool;
   # The node cannot see the run directory.
+
+  onProbation @10 :Bool;
+  # No trial is known to have run on the node, and this one has others left to try.
 }
 
 struct MemoryLevel {
@@ -227,6 +230,9 @@ struct AttemptRecord {
 
   idle @26 :Int64 $as("Duration");
   # The time between those sessions, which is not running time.
+
+  savesInLogs @27 :Bool;
+  # One of its logs has offered to save.
 }
 
 struct TrialRecord {
@@ -368,6 +374,9 @@ struct NodeRecord {
   address @8 :Text;
   detail @9 :Text;
   # Why it was lost, or why no trial can run on it.
+
+  setAside @10 :Bool;
+  # It is present, but is given no trial for a while.
 }
 
 struct RunRecord {

@@ -252,6 +252,9 @@ struct Source {
   overrides @3 :List(Override);
   program @4 :List(FileDigest);
   # The files that `command` names.
+
+  clusterFlags @5 :Text;
+  # What a resume needs for the same agents, as it would be typed.
 }
 
 struct StoredObject {

@@ -316,6 +316,60 @@ def test_agents_wait_through_an_interruption(cluster):
     assert story(cluster.search.trial()) == [(0, "interrupted", False), (1, "completed", False)]
 
 
+def test_an_agent_that_is_drained_without_its_head_says_what_that_cost(cluster):
+    cluster.define(cue("wait", at=2), cluster={"node_timeout": "3s"})
+    head = cluster.start_head()
+    agent = cluster.join("a")
+    cluster.wait_for("waiting")
+    head.kill()
+    agent.signal(signal.SIGTERM)
+    assert "1 process ended without a checkpoint" in agent.finish(75).out
+
+
+def test_other_timeouts_on_a_resume_cost_no_trial(cluster, head):
+    cluster.join("a")
+    cluster.wait_for("waiting")
+    head.kill()
+    search = cluster.search
+    assert f"resume {search.dir} --listen 127.0.0.1:0 --cpus 0" in search.perdure("status", search.dir).out
+    cluster.start_head("--set", "cluster.head_timeout=2h", "--set", "failure.shutdown_grace=1m")
+    finish_untroubled(cluster)
+
+
+# Nodes that are no good
+
+
+def test_a_node_where_the_program_cannot_start_is_set_aside_and_costs_no_failure(cluster):
+    cluster.define(cue("wait", at=2, trial=0), num_samples=8, failure={"max_failures": 0})
+    head = cluster.start_head()
+    cluster.join("good")
+    cluster.wait_for("waiting")
+    cluster.join("bare", cpus=2, env={"PATH": "/nowhere"})
+    head.wait_to_say("(on bare)", times=2)
+    cluster.open_gate()
+    assert "node bare is set aside" in cluster.finish().out
+    assert [(trial["state"], trial["failures"]) for trial in cluster.search.trials()] == [
+        ("completed", 0)
+    ] * 8
+
+
+def test_a_full_disk_on_an_agent_moves_its_trial_and_ends_nothing(cluster):
+    body = """
+        def save(directory):
+            if os.environ.get("FULL"):
+                os.write(os.open("/dev/full", os.O_WRONLY), b"weights")
+        trial.report({"loss": 1}, save=save)
+    """
+    cluster.search.define(command=cluster.search.sdk_program(body))
+    head = cluster.start_head()
+    cluster.join("full", env={"FULL": "1"})
+    head.wait_to_say("node full is set aside for a while, or until its agent is restarted: its disk is full")
+    assert cluster.nodes()["full"]["state"] == "set_aside"
+    cluster.join("roomy")
+    cluster.finish()
+    assert story(cluster.search.trial()) == [(0, "interrupted", False), (0, "completed", False)]
+
+
 # Bad flags
 
 

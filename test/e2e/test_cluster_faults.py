@@ -201,6 +201,24 @@ def test_a_gang_across_nodes_outlives_its_head_and_one_of_its_agents(site):
     assert {rank: entry["env"]["GROUP_RANK"] for rank, entry in restored.items()} == {0: "0", 1: "1", 2: "2"}
 
 
+@pytest.mark.parametrize("site", [Namespaces], indirect=True)
+@pytest.mark.parametrize("cpus_of_the_head", [0, 1])
+def test_a_gang_meets_on_the_network_that_its_other_nodes_are_on(site, cpus_of_the_head):
+    """Rank 0 is on the head's machine, whose first interface leads nowhere."""
+    cluster, on_head = site.cluster, site.network.prefix("head")
+    shutil.copy(SCRIPTED_TRIAL.with_name("ranked.py"), site.search.folder)
+    cluster.define(cue("meet", at="start"), command=["python3", "ranked.py"], resources={"num_workers": 2})
+    site.network.add_dead_end("head")
+    cluster.start_head(listen="0.0.0.0:0", cpus=cpus_of_the_head, prefix=on_head)
+    assert cluster.address()[0] == "10.8.0.1"
+    if cpus_of_the_head == 0:
+        cluster.join("a", prefix=on_head)
+    site.join("zz")
+    site.finish()
+    assert story(site.search.trial()) == UNDISTURBED
+    assert {entry["env"]["MASTER_ADDR"] for entry in cluster.diary("started")} == {"10.9.0.1"}
+
+
 KEEPS_ITS_OWN_CHECKPOINT = """
     import os, pathlib, sys, time
     saved, stage = pathlib.Path(sys.argv[1], "step"), pathlib.Path(os.environ["E2E_STAGE"])
@@ -223,7 +241,7 @@ def test_a_program_that_uses_its_trial_dir_waits_for_its_node(site, returns, los
     cluster.agents["a"].kill()
     cluster.open_gate()
     if returns:
-        cluster.head.wait_to_say("waits for the node that has its {trial_dir}")
+        cluster.head.wait_to_say("waits for a, with its {trial_dir}")
         site.join("a")
     site.finish()
 

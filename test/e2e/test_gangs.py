@@ -90,6 +90,20 @@ def test_rank_0_may_save_and_log_alone(search):
     assert [event["metrics"] for event in search.events("logged")] == [{"batch": 1}]
 
 
+def test_a_follower_may_log_alone(search):
+    """The leader does not go on until the follower has, as in a collective."""
+    cues = cue("log", at=2, rank=1), cue("be seen", at=2, rank=1), cue("be noticed", at=2, rank=0)
+    define(search, *cues)
+    search.run()
+    assert story(search.trial()) == [(0, "completed", False)]
+
+
+def test_a_follower_that_outlives_a_finished_leader_is_ended(search):
+    define(search, cue("wait", at="end", rank=1), failure={"hang_timeout": "3s"})
+    search.run()
+    assert story(search.trial()) == [(0, "completed", False)]
+
+
 def test_the_cause_shown_is_not_that_of_a_rank_that_only_lost_its_connection(search):
     cues = cue("lose connection", at=2, rank=0), cue("be noticed", at=2, rank=1), cue("raise", at=2, rank=1)
     define(search, *cues, failure={"max_failures": 0})

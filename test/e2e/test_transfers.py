@@ -92,6 +92,37 @@ def test_where_the_run_directory_is_shared_nothing_is_copied(cluster):
         assert Path(place).is_relative_to(search.dir)
 
 
+def test_what_a_program_leaves_in_its_trial_dir_outlives_the_agent(cluster):
+    command = ["sh", "-c", 'echo weights >"$0/model"; echo loss=1', "{trial_dir}"]
+    cluster.search.define(command=command, parse={"loss": r"loss=(\d+)"})
+    cluster.start_head()
+    agent = cluster.join("a")
+    cluster.finish()
+    (model,) = agent.work.rglob("model")
+    assert model.read_text() == "weights\n"
+    assert f"stay in {model.parents[2]}." in agent.so_far().out
+
+
+def test_a_log_that_grew_while_the_head_was_away_arrives_whole_though_the_run_ends_at_once(cluster):
+    body = """
+        trial.report({"loss": 1})
+        while not os.path.exists(os.environ["E2E_STAGE"] + "/gate"):
+            time.sleep(0.01)
+        print("x" * (8 << 20))
+    """
+    search = cluster.search
+    search.define(command=search.sdk_program(body))
+    head = cluster.start_head()
+    agent = cluster.join("a")
+    cluster.wait_until(lambda: search.events("reported"), "it has reported")
+    head.kill()
+    cluster.open_gate()
+    cluster.wait_until(lambda: len(agent.processes()) == 1, "the trial has ended")
+    cluster.start_head()
+    cluster.finish()
+    assert log_of(search).count("x") >= 8 * MiB
+
+
 def test_too_large_a_folder_is_refused_with_its_largest_entries(cluster):
     write(cluster.search.folder, **{"data/images": "x" * MiB})
     cluster.define(cluster={"max_folder_size": "100KiB"})

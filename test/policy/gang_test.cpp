@@ -66,6 +66,36 @@ BOOST_AUTO_TEST_CASE(a_follower_gets_the_leaders_verdict_at_the_same_step) {
   BOOST_TEST(told(report(1, 3)) == "wait");
 }
 
+BOOST_AUTO_TEST_CASE(a_follower_may_log_alone_until_a_log_offers_to_save) {
+  const Request log{.key = {0, 1, 1}, .sequence = 3, .body = Log{}, .reports = 2, .logs = 1};
+  crew.note(log, now);
+  BOOST_TEST(crew.take_answers_for_followers(0, attempt, now).size() == 1U);
+  BOOST_TEST(crew.has_a_follower_passed({2, 1}));
+  BOOST_TEST(!crew.has_a_follower_passed({2, 2}));
+  attempt.saves_in_logs = true;
+  BOOST_TEST(told(log) == "wait");
+}
+
+BOOST_AUTO_TEST_CASE(a_wait_for_a_rank_that_may_be_at_work_is_told_of_but_ends_nothing) {
+  crew.note(report(1, 3), now);
+  BOOST_TEST(find_stall(attempt, crew).value().detail.starts_with("rank 0 on a"));
+  BOOST_TEST(!find_discord(settings, attempt, crew, now + 10h));
+}
+
+BOOST_AUTO_TEST_CASE(of_several_silent_ranks_none_is_singled_out) {
+  settings.failure.hang_timeout = 1s;
+  for (const auto rank : {0U, 2U}) crew.note(Launched{.key = {0, 1, rank}, .silent_after = 0}, now);
+  crew.note(report(1, 3), now);
+  BOOST_TEST(find_discord(settings, attempt, crew, now + 1s).value().detail.starts_with("ranks 0, 2 sent"));
+}
+
+BOOST_AUTO_TEST_CASE(a_rank_that_ended_early_is_the_cause_of_the_others_lost_connections) {
+  exit(0, {.code = 1, .detail = "connection reset", .secondary = true});
+  exit(1, {});
+  exit(2, killed_with_the_rest);
+  BOOST_TEST(diagnosis().detail.starts_with("rank 1 on b: it ended while rank 0 still needed it"));
+}
+
 BOOST_AUTO_TEST_CASE(a_checkpoint_commits_only_when_every_rank_has_saved) {
   attempt.verdict.save = true;
   crew.note(saved(0, 2), now);

@@ -38,7 +38,7 @@ struct Membership {
     for (const auto start = now;; now = watch.next_duty(idle)) {
       const auto duty = watch.take_duty(now, idle);
       if (duty != HeadWatch::Duty::beat) return {(now - start) / 1s, duty};
-      if (is_answered) watch.hear_from_head();
+      if (is_answered) watch.hear_from_head({cluster.node_timeout, cluster.head_timeout, 1min});
     }
   }
 };
@@ -56,6 +56,18 @@ BOOST_AUTO_TEST_CASE(a_node_is_lost_after_its_timeout_and_not_before) {
   BOOST_TEST(stay_silent(1h).empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_node_that_is_set_aside_gets_another_chance) {
+  beat(1);
+  roster.set_aside("a", "its disk is full", now);
+  const auto since = now;
+  while (roster.find("a")->set_aside && now < since + 1h) {
+    beat(1);
+    stay_silent(10s);
+  }
+  BOOST_TEST((now - since) / 1min == 10);
+  BOOST_TEST(roster.counts_on("a", 1));
+}
+
 BOOST_AUTO_TEST_CASE(a_head_that_was_frozen_blames_no_node) {
   beat(1);
   now += 1h;
@@ -67,9 +79,9 @@ BOOST_AUTO_TEST_CASE(a_lost_incarnation_is_disowned_for_good) {
   stay_silent(1min);
   BOOST_TEST(beat(1).empty());
   BOOST_TEST(!roster.counts_on("a", 1));
-  BOOST_TEST(std::holds_alternative<Disown>(roster.reply_to("a", 1).body));
+  BOOST_TEST(std::holds_alternative<Disown>(roster.reply_to("a", 1, {}).body));
   BOOST_TEST(beat(2) == "present2");
-  BOOST_TEST(std::holds_alternative<Acknowledge>(roster.reply_to("a", 2).body));
+  BOOST_TEST(std::holds_alternative<Acknowledge>(roster.reply_to("a", 2, {}).body));
 }
 
 BOOST_AUTO_TEST_CASE(an_agent_that_is_started_again_ends_its_predecessor_at_once) {
@@ -81,7 +93,7 @@ BOOST_AUTO_TEST_CASE(an_agent_that_is_started_again_ends_its_predecessor_at_once
 BOOST_AUTO_TEST_CASE(an_agent_whose_clock_went_back_is_told_what_number_to_pass) {
   beat(5);
   BOOST_TEST(beat(3).empty());
-  BOOST_TEST(std::get<Disown>(roster.reply_to("a", 3).body).newest == 5U);
+  BOOST_TEST(std::get<Disown>(roster.reply_to("a", 3, {}).body).newest == 5U);
 }
 
 BOOST_AUTO_TEST_CASE(a_draining_node_leaves_with_its_last_lease) {

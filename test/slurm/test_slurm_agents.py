@@ -102,6 +102,22 @@ def test_an_agent_that_slurm_kills_is_replaced_and_nothing_is_charged(slurm, sea
     assert not any(column(attempts, "charged"))
 
 
+def test_flags_cannot_raise_what_was_granted(slurm, search):
+    search.define()
+    head = slurm.head_command("--cpus=8", "--memory=10GiB")
+    slurm.submit("--nodes=1", "--cpus-per-task=2", "--mem=1500", f"--wrap={head}").finish()
+    assert offers(search) == {"node1": (2, 1244)}
+
+
+def test_a_job_that_no_longer_has_room_for_a_gang_is_requeued(slurm, search):
+    define_endless(search, resources={"num_workers": 2})
+    job = slurm.start_example(trials=2)
+    slurm.call("scancel", "--signal=TERM", job.agent_step("node2"))
+    job.wait_until(lambda: job.field("Restarts") == "1", "the job is requeued")
+    assert "Too few agents for one trial are left" in job.output
+    assert not any(column(attempts_of(search), "charged"))
+
+
 def test_a_head_that_is_started_again_takes_over_the_agents(slurm, search):
     define_endless(search)
     head = slurm.head_command()
@@ -137,6 +153,7 @@ def test_the_run_stops_if_no_agent_can_be_had(slurm, search):
         ("", [], {}, "only inside a Slurm job"),
         ("salloc", ["--requeue"], {}, "submitted with sbatch"),
         ("srun --ntasks=2", [], {}, "only once in a job"),
+        ("salloc", ["--cpus=0.5"], {}, "less than resources.cpus"),
         ("salloc", [], {"cpus": 2}, "--cpus-per-task"),
         ("salloc", [], {"gpus": 1}, "--gpus-per-node"),
     ],

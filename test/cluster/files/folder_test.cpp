@@ -207,7 +207,7 @@ BOOST_AUTO_TEST_CASE(a_directory_that_only_looks_the_same_is_not_shared) {
   BOOST_TEST(fs::exists(run.staged({0, 1, 2}) / "step"));
 }
 
-BOOST_AUTO_TEST_CASE(cleaning_spares_trial_folders_until_the_run_is_over) {
+BOOST_AUTO_TEST_CASE(cleaning_spares_trial_folders_that_hold_anything) {
   write_file(work / "the user's", "");
   join();
   exits(start(0));
@@ -215,9 +215,10 @@ BOOST_AUTO_TEST_CASE(cleaning_spares_trial_folders_until_the_run_is_over) {
   write_file(kept, "");
   const auto copies = agent->working_directory;
   agent.reset();
-  cluster::clean_work_directory(work, /*run_is_over=*/false);
+  BOOST_TEST(cluster::clean_work_directory(work).has_value());
   BOOST_TEST((fs::exists(kept) && !fs::exists(copies)));
-  cluster::clean_work_directory(work, /*run_is_over=*/true);
+  fs::remove(kept);
+  BOOST_TEST(!cluster::clean_work_directory(work).has_value());
   BOOST_TEST(names_within(work) == "the user's");
 }
 

@@ -67,6 +67,7 @@ def meet(trial):
 ACTIONS = {
     "raise": fail,
     "lose connection": lose_connection,
+    "be seen": lambda trial: Path("noticed").touch(),
     "be noticed": lambda trial: wait_for("noticed"),
     "exit 0": lambda trial: os._exit(0),
     "log": lambda trial: trial.log({"batch": 1}),
