@@ -83,6 +83,14 @@ inline void add_cluster_flags(CLI::App& flags, ClusterOptions& options) {
       ->needs(slurm);
 }
 
+inline void add_leftover_flags(CLI::App& flags, LeftoverOptions& options) {
+  auto* errored =
+      flags.add_flag("--errored", options.errored, "Also continue errored trials, from their checkpoints");
+  flags.add_flag("--restart-errored", options.restart_errored, "Start errored trials over")
+      ->excludes(errored);
+  flags.add_flag("--skip-unfinished", options.skip_unfinished, "Stop unfinished trials where they are");
+}
+
 inline void add_session_flags(CLI::App& flags, SessionOptions& options) {
   add_cpus(flags, options.cpus);
   add_hardware_flags(flags, options.hardware);

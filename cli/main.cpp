@@ -13,6 +13,7 @@
 #include "cli/drill/commands.hpp"
 #include "cli/exit_status.hpp"
 #include "cli/flags.hpp"
+#include "cli/init/commands.hpp"
 #include "cli/queries/commands.hpp"
 #include "cli/run/commands.hpp"
 #include "cli/simulate/commands.hpp"
@@ -29,6 +30,7 @@ class Grammar {
   Grammar() {
     app_.set_version_flag("--version", "perdure " PERDURE_VERSION);
     app_.require_subcommand(0, 1);
+    add_init();
     add_run();
     add_resume();
     add_agent();
@@ -90,22 +92,28 @@ class Grammar {
     return command;
   }
 
+  void add_init() {
+    auto [flags, options] =
+        add_command<InitOptions>("init", "Write an experiment file and a trial to start from", write_starter);
+    add_path(flags, "DIR", options.directory, "Where to write them (default: here)");
+    flags.add_flag("--schema", options.schema_only, "Only print the experiment file's JSON Schema")
+        ->excludes("DIR");
+  }
+
   void add_run() {
     auto [flags, options] = add_command<RunOptions>("run", "Run a search, or continue it", run_search);
     add_path(flags, "FILE", options.file, "The experiment file")->required();
     add_path(flags, "--dir", options.directory, "The run's directory (default: perdure-runs/NAME)");
     flags.add_flag("--new", options.new_sibling,
                    "If that directory exists, start afresh in a numbered sibling");
+    add_leftover_flags(flags, options.leftovers);
     add_session_flags(flags, options.session);
   }
 
   void add_resume() {
     auto [flags, options] = add_command<ResumeOptions>("resume", "Continue a search", resume_search);
     add_path(flags, "DIR", options.directory, "The run's directory")->required();
-    auto* errored =
-        flags.add_flag("--errored", options.errored, "Also continue errored trials, from their checkpoints");
-    flags.add_flag("--restart-errored", options.restart_errored, "Start errored trials over")
-        ->excludes(errored);
+    add_leftover_flags(flags, options.leftovers);
     flags.add_option("--trial", options.trials, "Of the errored trials, only this one")
         ->type_name("ID")
         ->check(whole_number())

@@ -91,6 +91,8 @@ class SettingList {
     add<Resources>(key, resources);
     by_key_.erase(key + ".milli_cpus");
     add(key + ".cpus", resources.milli_cpus / 1000.0);
+    if (const auto guess = resources.gpu_memory_guess)
+      add(key + ".gpu_memory_guess", share_as_setting(*guess));
     add(key + ".memory", resources.memory ? bytes_as_setting(*resources.memory) : "auto");
   }
 

@@ -13,6 +13,7 @@ CheckpointPolicy read_checkpoints(const std::optional<Field>& field, const Setti
   } else if (every) {
     policy.every_time = every->positive_duration();
   }
+  if (const auto value = section.take("at_end")) policy.at_end = value->boolean();
   if (const auto value = section.take("num_to_keep")) policy.num_to_keep = value->count(1);
   const auto attribute = section.take("score_attribute");
   const auto order = section.take("score_order");

@@ -45,6 +45,12 @@ GpuMemory read_gpu_memory(const Field& field) {
           .bytes = read_size(field, "auto, all, a size such as 6GiB, or a share such as 25%")};
 }
 
+double read_guess(const Field& field) {
+  const auto percent = parse_percent(word_of(field));
+  if (!percent || *percent <= 0 || *percent > 100) field.expect("a share of a GPU, such as 25%");
+  return *percent / 100;
+}
+
 void refuse_a_fraction(const Field& gpus) {
   if (!gpus.is_number() || gpus.number() <= 0 || gpus.number() >= 1) return;
   gpus.refuse(fmt::format(
@@ -98,6 +104,11 @@ void read_gpu_keys(Section& section, Resources& resources) {
           "it "
           "to null.");
     }
+  }
+  if (const auto guess = section.take("gpu_memory_guess")) {
+    resources.gpu_memory_guess = read_guess(*guess);
+    if (resources.gpus == 0 || resources.gpu_memory.kind != GpuMemoryKind::measured)
+      guess->note("has no effect without `gpu_memory: auto`.");
   }
   if (tenants) {
     resources.max_trials_per_gpu = read_small_count(*tenants, 1);

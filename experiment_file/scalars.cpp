@@ -140,9 +140,13 @@ std::optional<double> parse_percent(std::string_view text) {
   return percent;
 }
 
+std::string share_as_setting(double share) {
+  return fmt::format("{:.12g}%", share * 100);
+}
+
 std::string gpu_memory_as_setting(const GpuMemory& memory) {
   if (memory.kind == GpuMemoryKind::bytes) return bytes_as_setting(memory.bytes);
-  if (memory.kind == GpuMemoryKind::share) return fmt::format("{:.12g}%", memory.share * 100);
+  if (memory.kind == GpuMemoryKind::share) return share_as_setting(memory.share);
   return memory.kind == GpuMemoryKind::all ? "all" : "auto";
 }
 

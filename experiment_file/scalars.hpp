@@ -36,6 +36,7 @@ std::string bytes_as_setting(std::uint64_t bytes);
 std::optional<double> parse_percent(std::string_view text);
 
 /// "auto", "all", a size or a percentage.
+std::string share_as_setting(double share);
 std::string gpu_memory_as_setting(const GpuMemory& memory);
 
 }  // namespace perdure

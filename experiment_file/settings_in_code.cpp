@@ -142,6 +142,7 @@ Json resources_document(const Resources& resources) {
   document.erase("milli_cpus");
   document["cpus"] = resources.milli_cpus / 1000.0;
   if (resources.memory) document["memory"] = bytes_as_setting(*resources.memory);
+  if (const auto guess = resources.gpu_memory_guess) document["gpu_memory_guess"] = share_as_setting(*guess);
   document["gpu_memory"] = gpu_memory == GpuMemory{} ? Json() : Json(gpu_memory_as_setting(gpu_memory));
   return document;
 }

@@ -4,6 +4,17 @@
 #include "policy/offer.hpp"
 
 namespace perdure {
+namespace {
+
+/// Of what a desktop leaves, so that four quarters fit.
+std::optional<PeakEstimate> users_guess(const Resources& resources, GpuExtent largest) {
+  if (!resources.gpu_memory_guess || resources.gpu_memory.kind != GpuMemoryKind::measured)
+    return std::nullopt;
+  const auto bytes = scaled(nearly_whole(largest.usable), *resources.gpu_memory_guess);
+  return PeakEstimate{bytes, bytes};
+}
+
+}  // namespace
 
 std::uint64_t floor_of(const MemoryNeed& need, GpuExtent largest) {
   // It may have been found on other hardware.
@@ -13,9 +24,10 @@ std::uint64_t floor_of(const MemoryNeed& need, GpuExtent largest) {
 GpuAsk ask_of(const Demand& demand, GpuExtent largest) {
   const auto& resources = demand.resources;
   const auto most = nearly_whole(largest.usable);
-  const auto [guess, ample] = demand.gpu_estimate.value_or(PeakEstimate{largest.usable / 2, largest.usable});
+  const auto estimate = demand.gpu_estimate ? demand.gpu_estimate : users_guess(resources, largest);
+  const auto [guess, ample] = estimate.value_or(PeakEstimate{largest.usable / 2, largest.usable});
   const auto hoped_for = std::max(guess, demand.need.gpu);
-  const bool is_sized = demand.gpu_estimate || demand.need.gpu > 0;
+  const bool is_sized = estimate || demand.need.gpu > 0;
   // Only a failure is a reason to wait for a stranger, unless next to nothing is left.
   const auto feasible = std::min(most, std::max(largest.attainable, std::min(gibibyte, largest.usable / 4)));
   const auto floor = floor_of(demand.need, largest);
@@ -24,7 +36,7 @@ GpuAsk ask_of(const Demand& demand, GpuExtent largest) {
           .least_capacity = floor,
           .alone = demand.need.alone || (is_sized && hoped_for > feasible) ||
                    resources.max_trials_per_gpu == 1 || resources.gpu_memory.kind == GpuMemoryKind::all,
-          .cautious = !demand.gpu_estimate && resources.gpu_memory.kind == GpuMemoryKind::measured};
+          .cautious = !estimate && resources.gpu_memory.kind == GpuMemoryKind::measured};
 }
 
 bool GpuRoom::update(const GpuStatus& status) {

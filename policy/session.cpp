@@ -34,7 +34,8 @@ bool keeps_own_checkpoints(const Settings& settings) {
 
 /// Whether a limit stopped the trial, and has since been raised or removed.
 bool is_freed(const Settings& settings, const TrialRecord& trial) {
-  return trial.stop && trial.stop->reason != StopReason::scheduler && !has_failed(trial.state) &&
+  return trial.stop && trial.stop->reason != StopReason::scheduler &&
+         trial.stop->reason != StopReason::user && !has_failed(trial.state) &&
          !is_at_a_limit(settings, trial);
 }
 
@@ -53,6 +54,10 @@ bool failed_at_startup(const RunRecord& run, const TrialRecord& trial) {
 bool is_chosen(const Resume& resume, const TrialRecord& trial) {
   return resume.errored != Resume::Errored::leave && has_failed(trial.state) &&
          (resume.only.empty() || resume.only.contains(trial.id));
+}
+
+bool is_skipped(const Resume& resume, const TrialRecord& trial) {
+  return resume.skip_unfinished && !is_finished(trial.state) && trial.state != TrialState::running;
 }
 
 Definition succeeding(const Definition& previous, Definition next) {
@@ -90,11 +95,14 @@ std::vector<Event> open_session(const RunState& state, const Definition& definit
     const auto& trial = entry.record;
     // A trial reopened in a run that is over would only be stopped, and its error hidden.
     const bool may_reopen = !over && trial.state != TrialState::running;
-    const bool reopened = may_reopen && (is_chosen(resume, trial) || failed_at_startup(state.run, trial) ||
-                                         (is_freed(settings, trial) && can_train_on(settings, entry)));
+    const bool goes_on =
+        failed_at_startup(state.run, trial) || (is_freed(settings, trial) && can_train_on(settings, entry));
+    const bool reopened = may_reopen && (is_chosen(resume, trial) || (!resume.skip_unfinished && goes_on));
     const bool from_scratch =
         reopened && is_chosen(resume, trial) && resume.errored == Resume::Errored::restart;
     if (reopened) add(TrialReopened{trial.id, from_scratch});
+    if (is_skipped(resume, trial))
+      add(TrialStopped{trial.id, {StopReason::user, trial.step, "it was unfinished, and was not resumed"}});
     const auto drops = from_scratch ? drop_all(entry, DropReason::restart)
                                     : surplus_checkpoints(settings.checkpoints, entry);
     for (const auto& drop : drops) add(drop);

@@ -32,17 +32,20 @@ struct Grounds {
   bool pause = false;
   bool winding_down = false;
   bool leak = false;
+  /// A stop that takes no checkpoint of its own.
+  bool unsaved = false;
 };
 
 Verdict verdict_for(SaveOffer offer, bool save_is_due, Grounds grounds) {
   const bool can_save = offer != SaveOffer::no;
-  if (grounds.stop) return {.save = can_save, .leave = Leave::stop};
+  const bool saves_anyway = offer == SaveOffer::now || save_is_due;
+  if (grounds.stop) return {.save = can_save && (saves_anyway || !grounds.unsaved), .leave = Leave::stop};
   // The others wait for a point where the trial can save; in a wind-down, `steer` ends those that never can.
   if (!can_save) return {};
   if (grounds.pause) return {.save = true, .leave = Leave::pause};
   if (grounds.winding_down) return {.save = true, .leave = Leave::interrupt};
   if (grounds.leak) return {.save = true, .leave = Leave::recycle};
-  return {.save = offer == SaveOffer::now || save_is_due, .leave = Leave::no};
+  return {.save = saves_anyway, .leave = Leave::no};
 }
 
 /// The first score always does, so that a trial that is NaN from the start has a plateau too.
@@ -132,7 +135,8 @@ Reported decide_report(const Circumstances& at, const Scheduler& scheduler, std:
                   {.stop = judgement.stop.has_value(),
                    .pause = judgement.pause || (trial.pause_step && progress.step >= *trial.pause_step),
                    .winding_down = winding.has_value(),
-                   .leak = should_recycle(attempt, memory, progress.step, at.now)});
+                   .leak = should_recycle(attempt, memory, progress.step, at.now),
+                   .unsaved = !at.settings.checkpoints.at_end && !at.ending});
   const bool pause = judgement.pause && !judgement.stop;
   return {.trial = trial.id,
           .attempt = attempt.number,

@@ -26,6 +26,7 @@ Observation::Status status_by_state(const TrialRecord& trial) {
       return cut_short;
     case StopReason::time_budget:
     case StopReason::target:
+    case StopReason::user:
       return trial.state == TrialState::completed ? finished : unfinished;
     case StopReason::max_t:
     case StopReason::threshold:

@@ -45,7 +45,9 @@ PromotingScheduler::Status PromotingScheduler::status_of(const TrialRecord& tria
   if (!is_finished(trial.state)) return trial.state == TrialState::paused ? Status::paused : Status::active;
   const auto stopped_by = [&](StopReason reason) { return trial.stop && trial.stop->reason == reason; };
   const bool diverged = trial.score && std::isnan(*trial.score);
-  if (has_failed(trial.state) || diverged || stopped_by(StopReason::scheduler)) return Status::dropped_out;
+  if (has_failed(trial.state) || diverged || stopped_by(StopReason::scheduler) ||
+      stopped_by(StopReason::user))
+    return Status::dropped_out;
   return stopped_by(StopReason::plateau) ? Status::plateaued : Status::ran_its_course;
 }
 

@@ -134,7 +134,8 @@ class Player {
     run_.change_settings(settings);
 
     using enum Resume::Errored;
-    const Resume resume{.errored = dice_.one_of({leave, leave, leave, leave, retry, restart})};
+    const Resume resume{.errored = dice_.one_of({leave, leave, leave, leave, retry, restart}),
+                        .skip_unfinished = dice_.chance(0.03)};
     simulation_.after(std::chrono::seconds(dice_.up_to(30)), [this, resume] { begin_session(resume); });
   }
 

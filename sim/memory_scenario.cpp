@@ -54,6 +54,7 @@ void draw_gpus(Dice& dice, Scenario& scenario) {
   const auto kind = dice.one_of({measured, measured, measured, measured, bytes, share, all});
   resources.gpu_memory = {kind, kind == bytes ? 7 * gibibyte : 0,
                           kind == share ? dice.one_of({0.25, 0.5, 1.0}) : 0};
+  if (kind == measured && dice.chance(0.25)) resources.gpu_memory_guess = dice.one_of({0.1, 0.25, 0.5});
 
   for (const auto fault : {Fault::gpu_late_release, Fault::gpu_leak, Fault::gpu_intruder}) {
     if (dice.chance(0.45)) scenario.plan.rules.push_back({.what = fault, .rate = dice.one_of({0.02, 0.1})});

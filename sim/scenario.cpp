@@ -98,6 +98,7 @@ void draw_policies(Dice& dice, Settings& settings) {
   if (dice.chance(0.1)) checkpoints.every_time = 500ms;
   if (dice.chance(0.5)) checkpoints.num_to_keep = dice.between(1, 2);
   if (dice.chance(0.3)) checkpoints.keep_trials = dice.between(1, 4);
+  checkpoints.at_end = dice.chance(0.85);
 }
 
 void draw_faults(Dice& dice, Scenario& scenario) {

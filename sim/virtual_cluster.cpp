@@ -27,7 +27,8 @@ SimulatedCluster checked(SimulatedCluster cluster) {
 
 }  // namespace
 
-VirtualCluster::VirtualCluster(Simulation& simulation, SimulatedCluster model, std::uint64_t run, Named& named)
+VirtualCluster::VirtualCluster(Simulation& simulation, SimulatedCluster model, std::uint64_t run,
+                               Named& named)
     : model_(checked(std::move(model))), run_(run) {
   auto& nodes = model_.name.empty() ? gpus_ : named[model_.name];
   for (auto node = nodes.size(); node < model_.nodes; ++node) {
@@ -35,7 +36,8 @@ VirtualCluster::VirtualCluster(Simulation& simulation, SimulatedCluster model, s
     for (const auto& gpu : model_.gpus) {
       const auto index = static_cast<std::uint32_t>(gpus.size());
       const GpuInfo info{fmt::format("GPU-{}-{}", node, index), index, "Simulated GPU", gpu.memory};
-      gpus.push_back(std::make_shared<VirtualGpu>(simulation, info, gpu, RandomStream(simulation.seed(), run_, info.uuid)));
+      gpus.push_back(std::make_shared<VirtualGpu>(simulation, info, gpu,
+                                                  RandomStream(simulation.seed(), run_, info.uuid)));
     }
   }
   if (!model_.name.empty()) gpus_ = nodes;
@@ -53,8 +55,7 @@ VirtualDevices VirtualCluster::devices_of(std::size_t node) const {
 
 void VirtualCluster::check_room(const Resources& wanted) const {
   if (wanted.milli_cpus > milli_cpus())
-    throw InputError(
-        "resources.cpus is more than a node of the simulated cluster has. Raise cpus_per_node.");
+    throw InputError("resources.cpus is more than a node of the simulated cluster has. Raise cpus_per_node.");
   auto one_rank = wanted;
   one_rank.num_workers = 1;
   if (const auto problem = find_unmet_request(one_rank, devices_of(0).inventory()))

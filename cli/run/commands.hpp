@@ -32,17 +32,24 @@ struct SessionOptions {
   ClusterOptions cluster{};
 };
 
+/// What to do with the trials of earlier sessions.
+struct LeftoverOptions {
+  bool errored = false;
+  bool restart_errored = false;
+  bool skip_unfinished = false;
+};
+
 struct RunOptions {
   std::filesystem::path file{};
   std::optional<std::filesystem::path> directory{};
   bool new_sibling = false;
+  LeftoverOptions leftovers{};
   SessionOptions session{};
 };
 
 struct ResumeOptions {
   std::filesystem::path directory{};
-  bool errored = false;
-  bool restart_errored = false;
+  LeftoverOptions leftovers{};
   std::vector<std::uint64_t> trials{};
   SessionOptions session{};
 };

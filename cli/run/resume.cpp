@@ -25,13 +25,6 @@ void check_chosen_trials(const ResumeOptions& options) {
   }
 }
 
-Resume resume_of(const ResumeOptions& options) {
-  Resume resume{.only = {options.trials.begin(), options.trials.end()}};
-  if (options.errored || !options.trials.empty()) resume.errored = Resume::Errored::retry;
-  if (options.restart_errored) resume.errored = Resume::Errored::restart;
-  return resume;
-}
-
 }  // namespace
 
 int resume_search(const ResumeOptions& options) {
@@ -49,7 +42,8 @@ int resume_search(const ResumeOptions& options) {
   auto loaded = amend_definition(*directory.definition(), options.session.sets);
   auto& source = loaded.definition.source;
   source.file = find_experiment_file(source, directory.layout().root());
-  return run_session(std::move(directory), std::move(loaded), resume_of(options), options.session);
+  return run_session(std::move(directory), std::move(loaded), resume_of(options.leftovers, options.trials),
+                     options.session);
 }
 
 }  // namespace perdure

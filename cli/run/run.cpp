@@ -57,7 +57,8 @@ int run_search(const RunOptions& options) {
   RunDirectory directory(place);
   if (!options.directory) refuse_a_namesake(directory, options.file);
   auto loaded = load(directory.definition());
-  return run_session(std::move(directory), std::move(loaded), {}, options.session);
+  return run_session(std::move(directory), std::move(loaded), resume_of(options.leftovers, {}),
+                     options.session);
 }
 
 }  // namespace perdure

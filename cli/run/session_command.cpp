@@ -60,6 +60,7 @@ int report_problem(const SessionEnd& end, const fs::path& directory, const std::
 
 void prepare_process(Signallers signallers) {
   hold_stop_signals(signallers);
+  die_with_declared_parent();
   // Trials run in the experiment file's folder, where a relative PYTHONPATH would no longer mean what it did.
   const char* inherited = std::getenv("PYTHONPATH");
   if (inherited == nullptr) return;
@@ -69,6 +70,13 @@ void prepare_process(Signallers signallers) {
     if (!entry.empty() && fs::path(entry).is_relative()) path += ":" + fs::absolute(entry).string();
   }
   setenv("PYTHONPATH", path.c_str(), 1);
+}
+
+Resume resume_of(const LeftoverOptions& options, const std::vector<TrialId>& only) {
+  Resume resume{.only = {only.begin(), only.end()}, .skip_unfinished = options.skip_unfinished};
+  if (options.errored || !only.empty()) resume.errored = Resume::Errored::retry;
+  if (options.restart_errored) resume.errored = Resume::Errored::restart;
+  return resume;
 }
 
 Signallers signallers_of(const SessionOptions& options) {

@@ -14,6 +14,8 @@ namespace perdure {
 /// Sets up signals and the environment. Call it before any thread starts.
 void prepare_process(Signallers signallers = Signallers::people);
 
+Resume resume_of(const LeftoverOptions& options, const std::vector<TrialId>& only);
+
 Signallers signallers_of(const SessionOptions& options);
 
 /// The plan of `--faults`, or an empty one. Throws InputError if a real run cannot follow it.

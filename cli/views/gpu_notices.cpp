@@ -8,6 +8,7 @@
 #include "cli/views/gpu_text.hpp"
 #include "cli/views/text.hpp"
 #include "messages/bytes.hpp"
+#include "policy/margins.hpp"
 
 namespace perdure {
 namespace {
@@ -66,9 +67,25 @@ std::vector<std::string> GpuNotices::check_resume(const TrialRecord& trial, std:
   return {fmt::format(
       "trial {} peaked at {} of GPU memory on resuming, but at {} from a fresh start. Load its checkpoint "
       "through the CPU into the existing model, as Perdure's torch helpers do, so that the GPU holds no "
-      "second "
-      "copy.",
+      "second copy.",
       trial.id, bytes_text(peak), bytes_text(fresh_peak))};
+}
+
+std::vector<std::string> GpuNotices::check_packing(const Resources& resources, const TrialRecord& trial) {
+  if (weighed_packing_ || resources.gpu_memory.kind != GpuMemoryKind::all) return {};
+  const auto& attempt = trial.attempts.back();
+  const auto peak = attempt.gpu_memory.level.peak;
+  // The optimizer's state and an evaluation have been seen by the second report.
+  const bool is_known = attempt.step >= attempt.from_step + 2 || has_succeeded(trial.state);
+  if (peak == 0 || !is_known || attempt.ranks.empty() || attempt.ranks.front().gpus.empty()) return {};
+  weighed_packing_ = true;
+  const auto capacity = attempt.ranks.front().gpus.front().capacity;
+  const auto fitting = std::min<std::uint64_t>(capacity / with_headroom(peak), resources.max_trials_per_gpu);
+  if (fitting < 2) return {};
+  return {fmt::format(
+      "hint: trial {} has a whole GPU and peaks at {} of its {}. With gpu_memory=\"auto\", {} such "
+      "trials would fit on each GPU.",
+      trial.id, bytes_text(peak), bytes_text(capacity), fitting)};
 }
 
 }  // namespace perdure

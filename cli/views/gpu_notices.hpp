@@ -10,7 +10,7 @@
 
 namespace perdure {
 
-/// What the progress log says of one session's devices, and of trials that resume wastefully.
+/// What the progress log says of one session's devices, and of trials that use them wastefully.
 class GpuNotices {
  public:
   [[nodiscard]] const std::vector<GpuCondition>& known() const { return known_; }
@@ -20,7 +20,11 @@ class GpuNotices {
   /// A warning, at most once for each trial, if this attempt resumed and then peaked above a fresh start.
   std::vector<std::string> check_resume(const TrialRecord& trial, std::uint32_t attempt, Time now);
 
+  /// Once, for a search that gives each trial a whole device and does not need to.
+  std::vector<std::string> check_packing(const Resources& resources, const TrialRecord& trial);
+
  private:
+  bool weighed_packing_ = false;
   std::vector<GpuCondition> known_;
   std::unordered_set<TrialId> warned_;
   /// A cluster may have thousands.

@@ -27,6 +27,8 @@ std::string_view stop_phrase(StopReason reason) {
       return "by the target";
     case StopReason::plateau:
       return "by the plateau rule";
+    case StopReason::user:
+      return "by the user";
   }
   return {};
 }

@@ -120,6 +120,7 @@ class ProgressLog::Session {
   void on(const Reported& report, const RunState& state) {
     warn(missing_keys_.on_report(report));
     warn(gpus_.check_resume(state.trials[report.trial].record, report.attempt, now_));
+    hint_at_packing(state, report.trial);
     if (!is_due(report.trial)) return;
     say(fmt::format("trial {} at step {}: {}", report.trial, report.step,
                     pairs_text(report.metrics, longest_pairs)));
@@ -157,6 +158,7 @@ class ProgressLog::Session {
     mentioned_at_.erase(end.trial);
     const auto& trial = state.trials[end.trial];
     if (is_finished(end.state)) on_finish(trial, state.definition.settings);
+    hint_at_packing(state, end.trial);
     if (has_succeeded(end.state) || !admits(is_trouble(end) ? trouble_ : routine_)) return;
     auto line = unfinished_text(end, trial.record.step, state.run.ending.has_value(), done());
     const auto& ranks = trial.record.attempts.at(end.attempt - 1).ranks;
@@ -196,6 +198,12 @@ class ProgressLog::Session {
 
   void on(const GpuChanged& change, const RunState& state) {
     for (const auto& line : gpus_.on_change(change.gpu, spans_nodes(state), now_)) say(line);
+  }
+
+  void hint_at_packing(const RunState& state, TrialId trial) {
+    for (const auto& line :
+         gpus_.check_packing(state.definition.settings.resources, state.trials[trial].record))
+      say(line);
   }
 
   void on(const NodeChanged& change, const RunState&) {

@@ -25,6 +25,12 @@ Time wall_time() {
   return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
 }
 
+/// Where the libraries are bundled, the running executable is their loader, and the command lies beside it.
+std::filesystem::path own_program() {
+  auto path = std::filesystem::read_symlink("/proc/self/exe");
+  return path.filename() == "ld.so" ? path.replace_filename("perdure") : path;
+}
+
 JobIdentity require_job() {
   const auto job = own_job();
   if (!job)
@@ -174,9 +180,8 @@ void SlurmJob::begin(const RunLayout& layout, SlurmControls controls) {
   state.end_timer.emplace(state.job, state.record, state.site, state.settings.failure.shutdown_grace,
                           SlurmControls{state.controls.say, interrupt}, wall_time());
   state.agents.emplace(AgentStepsOptions{
-      state.job, layout, state.usable.shares, std::filesystem::read_symlink("/proc/self/exe"),
-      state.options.agent_arguments, state.controls.say,
-      std::max<Duration>(state.settings.cluster.node_timeout, least_time_to_rejoin)});
+      state.job, layout, state.usable.shares, own_program(), state.options.agent_arguments,
+      state.controls.say, std::max<Duration>(state.settings.cluster.node_timeout, least_time_to_rejoin)});
   state.timing.emplace(tending_interval, [&state] { state.keep_time(); });
   state.tending.emplace(tending_interval, [&state] { state.tend_agents(); });
 }

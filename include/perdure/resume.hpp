@@ -5,7 +5,7 @@
 
 namespace perdure {
 
-/// What a new session does with trials that errored in an earlier one.
+/// What a new session does with trials that errored, or did not finish, in an earlier one.
 struct Resume {
   enum class Errored : std::uint8_t {
     leave,
@@ -14,7 +14,8 @@ struct Resume {
   };
 
   Errored errored = Errored::leave;
-  std::set<TrialId> only{};  // Empty means all of them.
+  std::set<TrialId> only{};      // Of the errored ones. Empty means all of them.
+  bool skip_unfinished = false;  // Stops them where they are. New trials still start.
 };
 
 }  // namespace perdure

@@ -41,6 +41,7 @@ enum StopReason {
   timeBudget @4;
   target @5;
   plateau @6;
+  user @7;
 }
 
 struct Stop {

@@ -142,6 +142,9 @@ struct Resources {
   maxTrialsPerGpu @5 :UInt32 = 8;
   numWorkers @6 :UInt32 = 1;
   # The ranks of one trial. All of the above is for each.
+
+  gpuMemoryGuess :union { none @7 :Void; some @8 :Float64; }
+  # The share of a device that a trial is leased under `auto`, until a peak has been measured.
 }
 
 struct SharedObject {
@@ -172,6 +175,8 @@ struct CheckpointPolicy {
 
   scoreOrder @6 :Mode;
   keepTrials :union { none @7 :Void; some @8 :UInt64; }
+  atEnd @9 :Bool = true;
+  # A trial that is stopped for good saves, even if no checkpoint is due.
 }
 
 struct Pattern {

@@ -171,6 +171,14 @@ BOOST_AUTO_TEST_CASE(earlier_sessions_tell_the_pace_and_the_progress) {
   timer.recall(state, at(1h));
   BOOST_TEST((timer.longest().wait == 30s));
 
+  trial.attempts.back().step = 6;
+  BOOST_TEST(progress_mark(state) == saved, "a step that was not saved is no progress");
+  state.definition.settings.parse.push_back({.key = "step"});
+  const auto numbered = progress_mark(state);
+  trial.attempts.back().step = 7;
+  BOOST_TEST(progress_mark(state) != numbered, "unless the program keeps its own checkpoints");
+  state.definition.settings.parse.clear();
+
   trial.state = TrialState::completed;
   BOOST_TEST(progress_mark(state) != saved);
 }
