@@ -18,6 +18,7 @@ Train = Callable[[Trial], object]
 
 _PROTOCOL = 1
 _params_at_start = ""
+_running: Trial | None = None
 
 
 def main(
@@ -45,16 +46,20 @@ def params_at_start() -> str:
     return _params_at_start
 
 
+def running_trial() -> Trial | None:
+    return _running
+
+
 def _run_attempt(train: Train, socket: Socket) -> None:
-    global _params_at_start
+    global _params_at_start, _running
     pid = os.getpid()
     lease = GpuLease({})
     try:
         start = socket.receive()
         lease = GpuLease(start)
-        trial = Trial(start, socket, lease)
+        trial = _running = Trial(start, socket, lease)
         _params_at_start = json.dumps(trial.params, sort_keys=True)
-        _seed(trial.seed)
+        seed_generators(trial.seed)
         socket.send({"type": "ready", "protocol": _PROTOCOL})
         train(trial)
     except Stop:
@@ -71,12 +76,13 @@ def _run_attempt(train: Train, socket: Socket) -> None:
 
 
 def _run_by_hand(train: Train, params: dict[str, Any], shared: dict[str, Any]) -> None:
+    global _running
     import tempfile  # Slow to import, and unused under the runtime.
 
     print(f"perdure: started by hand, so running once with the defaults {params}", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="perdure-") as directory, contextlib.suppress(Stop):
-        trial = Trial(_start_by_hand(params, shared, directory), Console())
-        _seed(trial.seed)
+        trial = _running = Trial(_start_by_hand(params, shared, directory), Console())
+        seed_generators(trial.seed)
         train(trial)
 
 
@@ -102,7 +108,7 @@ def _count_in(variable: str, fallback: int) -> int:
     return int(text) if text.isdecimal() else fallback
 
 
-def _seed(seed: int) -> None:
+def seed_generators(seed: int) -> None:
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
         numpy.random.seed(seed)

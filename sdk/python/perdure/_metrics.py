@@ -30,7 +30,7 @@ def _plain(value: object, path: tuple[str, ...]) -> object:
 def _plain_mapping(mapping: Mapping[Any, Any], path: tuple[str, ...]) -> dict[str, Any]:
     plain = {}
     for key, value in mapping.items():
-        name = _unwrap(key)
+        name = unwrap_scalar(key)
         if not isinstance(name, (str, int)):
             raise TypeError(f"metric key {'.'.join((*path, repr(key)))} must be a string or an integer")
         plain[str(name)] = _plain(value, (*path, str(name)))
@@ -38,7 +38,7 @@ def _plain_mapping(mapping: Mapping[Any, Any], path: tuple[str, ...]) -> dict[st
 
 
 def _plain_scalar(value: object, path: tuple[str, ...]) -> object:
-    scalar = _unwrap(value)
+    scalar = unwrap_scalar(value)
     if isinstance(scalar, float) and not math.isfinite(scalar):
         return "NaN" if math.isnan(scalar) else "Infinity" if scalar > 0 else "-Infinity"
     if scalar is None or isinstance(scalar, (str, int, float)):
@@ -50,7 +50,7 @@ def _plain_scalar(value: object, path: tuple[str, ...]) -> object:
     )
 
 
-def _unwrap(value: Any) -> object:
+def unwrap_scalar(value: Any) -> object:
     """The content of a NumPy or torch value with one element, recognised without importing either."""
     holds_one = hasattr(value, "item") and hasattr(value, "shape") and math.prod(value.shape) == 1
     return value.item() if holds_one else value

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import random
-import sys
 import warnings
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -12,8 +10,8 @@ from typing import Any, BinaryIO
 import torch
 from torch.optim import Optimizer, lr_scheduler
 
-from ._gpu import own_devices
 from ._main import params_at_start
+from ._torch_random import capture_random, restore_random
 from ._torch_weights import load_weights, map_safetensors, put_back_frozen, take_out_frozen
 
 __all__ = ["load", "load_weights", "map_safetensors", "save"]
@@ -46,7 +44,7 @@ def save(
         "unwrapped": True,
         "params": params_at_start(),
         "objects": saved,
-        "random": _capture_random(),
+        "random": capture_random(),
     }
     with open(Path(directory, _FILE), "wb") as file:
         writer: Any = _ErrorKeepingWriter(file)
@@ -80,7 +78,7 @@ def load(
     # Schedulers go last, because advancing one changes its optimizer.
     for name in sorted(objects, key=lambda name: _is_scheduler(objects[name])):
         restore(objects[name], saved.pop(name))
-    _restore_random(checkpoint["random"])
+    restore_random(checkpoint["random"])
 
 
 class _ErrorKeepingWriter:
@@ -208,25 +206,3 @@ def _advance(scheduler: Any, position: int) -> None:
         warnings.simplefilter("ignore")  # torch warns of scheduler steps with no optimizer step between.
         for _ in range(position - _position(scheduler)):
             scheduler.step()
-
-
-def _capture_random() -> dict[str, Any]:
-    numpy = sys.modules.get("numpy")
-    devices = own_devices(torch.cuda) if torch.cuda.is_initialized() else []
-    return {
-        "python": random.getstate(),
-        "numpy": numpy.random.get_state() if numpy else None,
-        "cpu": torch.get_rng_state(),
-        "cuda": [torch.cuda.get_rng_state(device) for device in devices],
-    }
-
-
-def _restore_random(states: dict[str, Any]) -> None:
-    random.setstate(states["python"])
-    if states["numpy"] is not None:
-        sys.modules["numpy"].random.set_state(states["numpy"])  # Unpickling the state imported NumPy.
-    torch.set_rng_state(states["cpu"])
-    if states["cuda"] and torch.cuda.is_available():
-        torch.cuda.init()  # Otherwise the states would wait for it, and the seed would then replace them.
-        for state, device in zip(states["cuda"], own_devices(torch.cuda)):
-            torch.cuda.set_rng_state(state, device)

@@ -1,0 +1,156 @@
+"""`report`, `get_checkpoint` and `get_context`, inside a trial."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..._trial import Saver, Stop, Trial
+from ..checkpoint import Checkpoint
+from ..execution.placement_groups import PlacementGroupFactory
+from .paths import SAMPLED_FILE, trial_id_text
+from .stand_ins import stand_in
+
+
+class Session:
+    """A `Trial` whose reports and checkpoints carry what Ray's results need."""
+
+    def __init__(self, trial: Trial, setup: Mapping[str, Any]) -> None:
+        self.trial = trial
+        self.setup = setup
+        self.metadata: Mapping[str, Any] = {}
+        first = setup.get("first_checkpoint")
+        self.checkpoint = trial.checkpoint or (Path(first) if first else None)
+        self._sampled: dict[str, Any] = {}
+        self._step_began = time.monotonic()
+
+    def begin(self, sampled: Mapping[str, Any]) -> None:
+        global _session
+        self._sampled = {name: stand_in(value) for name, value in sampled.items()}
+        self._step_began = time.monotonic()
+        _session = self
+
+    def report(
+        self, metrics: Mapping[str, Any], save: Saver | None = None, *, force_save: bool = False
+    ) -> None:
+        if not isinstance(metrics, Mapping):
+            raise TypeError(f'metrics must be a dict, such as {{"loss": 0.4}}, not {type(metrics).__name__}')
+        full = {key: _listed(value) for key, value in metrics.items() if key != "config"}
+        full.setdefault("time_this_iter_s", time.monotonic() - self._step_began)
+        full["pid"] = os.getpid()
+        if self._sampled:
+            full["config"] = self._sampled
+        self.trial.report(full, self._with_sampled(save), force_save=force_save)
+        self._step_began = time.monotonic()
+        if metrics.get("done"):
+            raise Stop
+
+    def log(self, metrics: Mapping[str, Any], save: Saver | None = None) -> None:
+        self.trial.log(metrics, self._with_sampled(save))
+
+    def _with_sampled(self, save: Saver | None) -> Saver | None:
+        """A clone of this trial is to have its whole config."""
+        if save is None or not self._sampled or self.trial.rank != 0:
+            return save
+
+        def save_both(directory: Path) -> None:
+            save(directory)
+            (directory / SAMPLED_FILE).write_bytes((self.trial.dir / SAMPLED_FILE).read_bytes())
+
+        return save_both
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _listed(item) for key, item in value.items()}
+    return value.tolist() if getattr(value, "ndim", 0) and any(size != 1 for size in value.shape) else value
+
+
+_session: Session | None = None
+
+
+def is_active() -> bool:
+    return _session is not None
+
+
+def current() -> Session | None:
+    return _session
+
+
+def report(
+    metrics: Mapping[str, Any] | None = None, checkpoint: Checkpoint | None = None, **more: Any
+) -> None:
+    """Ends a step. It returns once the runtime has the metrics and a copy of the checkpoint's files.
+
+    If the trial is to end here, it raises `perdure.Stop`. Outside a trial it prints the metrics.
+    """
+    if checkpoint is not None and not isinstance(checkpoint, Checkpoint):
+        raise TypeError(f"checkpoint must be Checkpoint.from_directory(...), not {type(checkpoint).__name__}")
+    more.pop("checkpoint_dir_name", None)  # The runtime names checkpoints.
+    reported = {**(metrics or {}), **more} if more or metrics is None else metrics
+    if _session is None:
+        print(f"report: {reported}")
+        return
+    if checkpoint is None:
+        _session.report(reported)
+        return
+    copies: list[str] = []
+    _session.report(
+        reported, lambda directory: copies.append(checkpoint.to_directory(directory)), force_save=True
+    )
+    if not copies:
+        raise RuntimeError("a worker reported a checkpoint, but rank 0 did not. Report one from rank 0 too.")
+
+
+def get_checkpoint() -> Checkpoint | None:
+    """The checkpoint that this attempt is to continue from."""
+    return Checkpoint(_session.checkpoint) if _session and _session.checkpoint else None
+
+
+def get_context() -> TuneContext:
+    return TuneContext()
+
+
+class TuneContext:
+    """Where this process stands. Outside a trial, it is the only worker of a trial named "default"."""
+
+    def get_experiment_name(self) -> str:
+        return str(_session.setup["experiment"]) if _session else "default"
+
+    def get_trial_id(self) -> str:
+        return trial_id_text(_session.trial.id) if _session else "default"
+
+    def get_trial_name(self) -> str:
+        return f"{_session.setup['name']}_{self.get_trial_id()}" if _session else "default"
+
+    def get_trial_dir(self) -> str:
+        return str(_session.trial.dir) if _session else os.getcwd()
+
+    def get_trial_resources(self) -> PlacementGroupFactory:
+        resources = _session.setup["resources"] if _session else {}
+        bundle = {"CPU": resources.get("cpus", 1), "GPU": resources.get("gpus", 0)}
+        return PlacementGroupFactory([bundle] * self.get_world_size())
+
+    def get_metadata(self) -> dict[str, Any]:
+        return dict(_session.metadata) if _session else {}
+
+    def get_world_size(self) -> int:
+        return _session.trial.world_size if _session else 1
+
+    def get_world_rank(self) -> int:
+        return _session.trial.rank if _session else 0
+
+    def get_local_rank(self) -> int:
+        return self._of_gang("LOCAL_RANK", 0)
+
+    def get_local_world_size(self) -> int:
+        return self._of_gang("LOCAL_WORLD_SIZE", 1)
+
+    def get_node_rank(self) -> int:
+        return self._of_gang("GROUP_RANK", 0)
+
+    def _of_gang(self, variable: str, alone: int) -> int:
+        return int(os.environ[variable]) if self.get_world_size() > 1 else alone
