@@ -4,6 +4,12 @@ project(perdure VERSION 0.1.0 LANGUAGES CXX)
 option(PERDURE_BUILD_TESTS "Build the tests" OFF)
 option(PERDURE_WITH_TORCH "Build what needs LibTorch: the Fashion-MNIST example and its tests" OFF)
 
+# scripts/build-wheel packs programs that are already built.
+if(PERDURE_BUNDLE)
+  include(cmake/PythonPackage.cmake)
+  return()
+endif()
+
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
@@ -13,7 +19,11 @@ foreach(folder IN ITEMS sdk messages search policy storage host experiment_file 
   add_subdirectory(${folder})
 endforeach()
 
-include(cmake/Install.cmake)
+if(SKBUILD)
+  include(cmake/PythonPackage.cmake)
+else()
+  include(cmake/Install.cmake)
+endif()
 
 if(PERDURE_BUILD_TESTS)
   enable_testing()

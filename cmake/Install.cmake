@@ -22,6 +22,7 @@ if(PERDURE_HAS_CUDA)
   install(TARGETS perdure_probe)
 endif()
 
+install(FILES experiment_file/experiment.schema.json DESTINATION "${CMAKE_INSTALL_DATADIR}/perdure")
 install(DIRECTORY include/perdure sdk/cpp/include/perdure DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY "${PROJECT_BINARY_DIR}/generated/perdure" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}"
         FILES_MATCHING PATTERN "*.hpp" PATTERN "*.codec.hpp" EXCLUDE)

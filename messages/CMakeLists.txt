@@ -18,8 +18,6 @@ foreach(name IN ITEMS common settings records events process gpus link greeting 
   endforeach()
 endforeach()
 
-# Debian's CMake package names the wrong place for the compiler.
-find_program(PERDURE_CAPNP capnp REQUIRED)
 add_custom_command(
   OUTPUT ${generated_files}
   COMMAND "${PERDURE_CAPNP}" compile "--src-prefix=${CMAKE_CURRENT_SOURCE_DIR}/schema"

@@ -102,8 +102,10 @@ std::vector<std::uint32_t> Crew::ranks_to_launch() const {
   for (std::uint32_t rank = 0; rank < ranks_.size(); ++rank) {
     if (!ranks_[rank].launched && !ranks_[rank].has_ended()) missing.push_back(rank);
   }
-  if (!missing.empty() && rendezvous_.port == 0) return {0};
-  return missing;
+  if (missing.empty() || rendezvous_.port != 0) return missing;
+  // Only the leader's node can say where they meet. One that has lost the leader would start it anew.
+  if (leader().lost) return {};
+  return {0};
 }
 
 bool Crew::has_a_follower_passed(StepPoint point) const {

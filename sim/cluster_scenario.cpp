@@ -67,7 +67,6 @@ void add_agents_and_gangs(Scenario& scenario, std::uint64_t seed) {
   const auto ranks = std::min(most_ranks(scenario), dice.one_of({1U, 1U, 2U, 2U, 3U, 4U}));
   if (ranks < 2) return;
   settings.resources.num_workers = ranks;
-  settings.num_samples = (settings.num_samples + 1) / 2;
   scenario.experiment.trial =
       as_a_gang(std::move(scenario.experiment.trial), ranks, settings.parse.empty() && dice.chance(0.2));
 }

@@ -1,5 +1,3 @@
-find_package(OpenSSL 3.0 REQUIRED)
-
 perdure_library(cluster_net
   SOURCES address.cpp basp.cpp conduit.cpp credentials.cpp dialer.cpp doorway.cpp gateway.cpp join_file.cpp
           name_book.cpp open_port.cpp private_file.cpp tls_context.cpp tunnel.cpp uplink.cpp

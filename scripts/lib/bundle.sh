@@ -1,11 +1,12 @@
-# The self-contained folder of scripts/gpu-check --bundle.
+# Perdure's programs in a self-contained folder, for scripts/build-wheel and scripts/gpu-check --bundle.
 # shellcheck shell=bash
 #
-#   gpu-check   runs the checks
 #   bin/        the dynamic loader, and a script for each program that starts it through that loader
 #   libexec/    the programs
 #   lib/        their libraries, the C library included
-#   python/     the SDK and the checks
+#   licences/   those libraries' terms
+#
+# gpu-check adds itself, and python/ with the SDK and the checks.
 #
 # The loader is told of lib/ on its command line, which trials do not inherit. It lies in bin/ because Perdure
 # looks for its helper programs beside the running executable, and that is then the loader.
@@ -13,6 +14,26 @@
 : "${root:?source common.sh instead}"
 
 bundle_limit=50000000
+
+# Prints the folder of the built programs.
+built_programs() {
+  local programs
+  if [[ -z ${PERDURE_BUILD_DIR:-} ]]; then "$root/scripts/build" >&2 || exit; fi
+  programs=$(realpath -- "${PERDURE_BUILD_DIR:-$(build_dir release)}")/bin
+  [[ -x $programs/perdure ]] || die "$programs/perdure is not built; run scripts/build"
+  echo "$programs"
+}
+
+# bundle_licences FOLDER
+bundle_licences() {
+  local library package patterns=()
+  has_apt || return 0
+  for library in "$1"/lib/*; do patterns+=("*/${library##*/}"); done
+  # A library that came with no package has no file here.
+  while read -r package; do
+    [[ ! -e /usr/share/doc/$package/copyright ]] || cp "/usr/share/doc/$package/copyright" "$1/licences/$package"
+  done < <(dpkg-query --search "${patterns[@]}" 2>/dev/null | sed 's/[:,].*//' | sort -u)
+}
 
 # bundle_program PROGRAM FOLDER
 bundle_program() {
@@ -37,15 +58,23 @@ SCRIPT
   chmod +x "$folder/bin/$name"
 }
 
+# bundle_programs PROGRAMS FOLDER
+bundle_programs() {
+  local program
+  mkdir -p "$2"/{bin,lib,libexec,licences}
+  for program in "$1"/perdure "$1"/perdure-*; do bundle_program "$program" "$2"; done
+  bundle_licences "$2"
+}
+
 # write_bundle PROGRAMS FOLDER
 write_bundle() {
-  local folder=$2 program size
+  local folder=$2 size
   if [[ -e $folder/.perdure-bundle ]]; then rm -r -- "$folder"; fi
   [[ -z $(ls -A -- "$folder" 2>/dev/null) ]] || die "$folder holds something other than a bundle; name a new folder"
-  mkdir -p "$folder"/{bin,lib,libexec,python/perdure,python/gpu_check}
+  mkdir -p "$folder"/python/{perdure,gpu_check}
   touch "$folder/.perdure-bundle"
 
-  for program in "$1"/perdure "$1"/perdure-*; do bundle_program "$program" "$folder"; done
+  bundle_programs "$1" "$folder"
   cp "$root"/sdk/python/perdure/*.py "$folder/python/perdure/"
   cp "$root"/scripts/lib/gpu_check/*.py "$folder/python/gpu_check/"
   cat >"$folder/gpu-check" <<'SCRIPT'

@@ -7,7 +7,8 @@ declare -A package_groups=(
            libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev libre2-dev libxxhash-dev libboost-dev libssl-dev
            libeigen3-dev"
   [unit_tests]="libboost-test-dev"
-  [pytest]="python3 python3-pytest python3-pytest-xdist iproute2"
+  [pytest]="python3 python3-pytest python3-pytest-xdist iproute2 python3-cloudpickle python3-pandas python3-jsonschema
+            python3-yaml"
   # LibTorch is many times slower on the reference BLAS that it would otherwise get.
   [libtorch]="libtorch-dev libopenblas0-serial libgloo-dev"
   [pytorch]="python3-torch"

@@ -1,9 +1,10 @@
 import pytest
 
-pytest.register_assert_rewrite("cluster_harness", "gpu_harness", "harness", "processes")
+pytest.register_assert_rewrite("cluster_harness", "gpu_harness", "harness", "processes", "tune_harness")
 
 from cluster_harness import Cluster  # noqa: E402
 from harness import BIN, Search  # noqa: E402
+from tune_harness import Script  # noqa: E402
 
 
 @pytest.fixture
@@ -29,3 +30,8 @@ def search(new_search):
 @pytest.fixture
 def cluster(search):
     return Cluster(search)
+
+
+@pytest.fixture
+def script(search):
+    return Script(search)

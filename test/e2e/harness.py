@@ -60,12 +60,12 @@ class Result:
 class Command:
     """A `perdure` process. Like a shell's foreground job, it leads its own process group."""
 
-    def __init__(self, arguments, folder, env, prefix=()):
+    def __init__(self, arguments, folder, env, prefix=(), program=BIN / "perdure"):
         # Files rather than pipes, which a surviving descendant would hold open.
         self._streams = Path(tempfile.mkdtemp(dir=folder.parent))
         with open(self._streams / "out", "wb") as out, open(self._streams / "err", "wb") as err:
             self.process = subprocess.Popen(
-                [*prefix, BIN / "perdure", *map(str, arguments)],
+                [*prefix, program, *map(str, arguments)],
                 cwd=folder,
                 env=env,
                 stdin=subprocess.DEVNULL,

@@ -40,7 +40,8 @@ class Namespaces:
             self._hold(name)
             pid = self._holders[name].pid
             self._ip(
-                "switch", f"link add to-{name} master bridge0 up type veth peer name eth0 index 9 netns {pid}"
+                "switch",
+                f"link add to-{name} master bridge0 up type veth peer name eth0 index 90 netns {pid}",
             )
             address = f"address add 10.9.0.{len(self._holders) - 1}/24 dev eth0"
             self._ip(name, address, "link set eth0 up", "link set lo up")
@@ -51,7 +52,7 @@ class Namespaces:
 
     def add_dead_end(self, name):
         """Gives the node an interface that is listed before its way to the others."""
-        link = "link add name side index 2 up type veth peer name end"
+        link = "link add name side index 50 up type veth peer name end index 51"
         self._ip(name, link, "link set end up", "address add 10.8.0.1/24 dev side")
 
     def cut(self, name):

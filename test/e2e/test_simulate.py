@@ -105,7 +105,7 @@ def test_a_hundred_agents_outlive_the_loss_of_nodes_and_of_their_head(search):
     faults = [{"what": kind, "rate": 0.002} for kind in kinds]
     result = forecast(search, "--nodes", 100, "--cpus", 3, faults=faults)
     assert all(result["faults"][kind] > 0 for kind in kinds)
-    assert (result["violations"], result["trials"]["completed"]) == ([], 1000)
+    assert (result["violations"], result["trials"]["completed"]) == (0, 1000)
     assert 0 < result["work_lost"] < result["work"] / 10
 
 

@@ -66,6 +66,13 @@ BOOST_AUTO_TEST_CASE(a_follower_gets_the_leaders_verdict_at_the_same_step) {
   BOOST_TEST(told(report(1, 3)) == "wait");
 }
 
+BOOST_AUTO_TEST_CASE(a_leader_that_ended_with_the_head_is_not_launched_again) {
+  attempt.ranks[1].incarnation = attempt.ranks[2].incarnation = 1;
+  BOOST_TEST(Crew(attempt, now).ranks_to_launch() == std::vector{0U});
+  attempt.adopted = true;
+  BOOST_TEST(Crew(attempt, now).ranks_to_launch().empty());
+}
+
 BOOST_AUTO_TEST_CASE(a_follower_may_log_alone_until_a_log_offers_to_save) {
   const Request log{.key = {0, 1, 1}, .sequence = 3, .body = Log{}, .reports = 2, .logs = 1};
   crew.note(log, now);

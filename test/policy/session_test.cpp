@@ -59,6 +59,16 @@ BOOST_AUTO_TEST_CASE(errored_trials) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(an_unfinished_trial_that_was_skipped_stays_stopped) {
+  RunBuilder run;
+  run.start();
+  run.report_and_save(1);
+  resume(run, run.settings(), {.skip_unfinished = true});
+  resume(run, run.settings());
+  BOOST_TEST((run.trial().state == TrialState::stopped));
+  BOOST_TEST((run.trial().stop.value().reason == StopReason::user));
+}
+
 BOOST_AUTO_TEST_CASE(a_raised_limit_lets_a_trial_train_on) {
   const struct {
     const char* why;

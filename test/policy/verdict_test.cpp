@@ -47,6 +47,14 @@ BOOST_AUTO_TEST_CASE(a_repeated_step_keeps_its_first_mark_and_verdict) {
   BOOST_TEST((run.fail().state == TrialState::stopped), "once it has committed, the exit status is moot");
 }
 
+BOOST_AUTO_TEST_CASE(without_at_end_a_stop_saves_only_if_a_checkpoint_is_due) {
+  for (const std::uint64_t every : {1U, 2U}) {
+    RunBuilder run({.checkpoints = {.every_reports = every, .at_end = false}});
+    run.start();
+    BOOST_TEST((run.report(-1).verdict == Verdict{every == 1, Leave::stop}));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(stop_rules) {
   const struct {
     const char* why;

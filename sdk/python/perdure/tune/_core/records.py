@@ -85,7 +85,9 @@ class TrialRecord:
         for report in self._reports:
             number, metrics = report["attempt"], with_floats(report["metrics"])
             if number not in configs:
-                configs[number] = self._config(report.get("params", self._trial["params"]), report["metrics"])
+                configs[number] = self._config(
+                    report.get("params") or self._trial["params"], report["metrics"]
+                )
                 since_restore = 0.0
             total += metrics.get("time_this_iter_s", 0)
             since_restore += metrics.get("time_this_iter_s", 0)

@@ -72,7 +72,7 @@ def _sampled_values(space: Space, trial: Trial) -> dict[str, Any]:
     if not names:
         return {}
     files = [folder / SAMPLED_FILE for folder in (trial.checkpoint, trial.dir) if folder]
-    earlier = next((thaw(map_file(file)) for file in files if file.exists()), {})
+    earlier: Json = next((thaw(map_file(file)) for file in files if file.exists()), {})
     drawn = {} if names <= earlier.keys() else sampling.draw(space, trial.params, trial.id, trial.seed)
     values = {**drawn, **earlier}
     if trial.rank == 0:

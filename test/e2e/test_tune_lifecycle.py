@@ -1,0 +1,153 @@
+"""Starting, interrupting and restoring searches from Python."""
+
+import signal
+
+import pytest
+from harness import column, story
+
+TRAIN = """
+    def train(config):
+        for step in range(saved_step() + 1, 5):
+            if step == 3:
+                wait_at_gate()
+            report_with_checkpoint(step, loss=config["x"] / step)
+
+    tuning = tune.TuneConfig(metric="loss", mode="min", max_concurrent_trials=1)
+    tuner = tune.Tuner(train, param_space={"x": tune.grid_search([2, 1])}, tune_config=tuning, run_config=at_run())
+"""
+FIT = """
+    results = tuner.fit()
+    say(steps=[result.metrics["training_iteration"] for result in results], ended=results.num_terminated)
+"""
+
+
+def interrupt(script, command, number):
+    command.signal(number)
+    command.wait_until(lambda: "the run is ending" in command.so_far().out, "the signal arrives")
+    script.search.open_gate()
+
+
+def test_ctrl_c_returns_the_results_so_far_and_the_command_line_continues(script, search):
+    command = script.start_until_waiting(TRAIN, FIT)
+    interrupt(script, command, signal.SIGINT)
+    assert "Tuner.restore" in command.finish().err
+    assert script.facts() == {"steps": [3], "ended": 0}
+    search.resume("--set", "num_samples=2")
+    assert story(search.trials()[0]) == [(0, "interrupted", False), (3, "completed", False)]
+    assert search.best()["params"] == {"x": 1}
+    reading = "say(trials=len(tune.Tuner.restore(RUN, train).get_results()))"
+    assert script.run(TRAIN, reading) == {"trials": 4}
+
+
+def test_sigterm_ends_the_script_once_its_trials_have_saved(script, search):
+    command = script.start_until_waiting(TRAIN, FIT)
+    interrupt(script, command, signal.SIGTERM)
+    command.finish(-signal.SIGTERM)
+    assert column(search.trial()["checkpoints"], "step") == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("unfinished", "steps"), [(True, [4, 4]), (False, [2, 4])])
+def test_a_killed_script_leaves_no_process_and_is_restored(script, search, unfinished, steps):
+    script.start_until_waiting(TRAIN, FIT).kill()
+    search.wait_for_no_processes()
+    search.open_gate()
+    restoring = f"tuner = tune.Tuner.restore(RUN, train, resume_unfinished={unfinished})"
+    assert script.run(TRAIN, restoring, FIT) == {"steps": steps, "ended": 2}
+
+
+def test_restoring_a_live_run_is_refused_and_changes_nothing(script, search):
+    live = script.start_until_waiting(TRAIN, FIT)
+
+    def files():
+        return {path: path.read_bytes() for path in (search.dir / "tune").rglob("*") if path.is_file()}
+
+    before = files()
+    refusal = script.start("tune.Tuner.restore(RUN, lambda config: None).fit()").finish(1)
+    assert "ValueError" in refusal.err
+    assert files() == before
+    search.open_gate()
+    live.finish()
+    assert script.facts() == {"steps": [4, 4], "ended": 2}
+
+
+def test_fit_always_starts_a_new_run_and_resume_takes_the_latest(script):
+    facts = script.run("""
+        def search(samples, **more):
+            found = tune.run(lambda config: 1, name="run", storage_path=HERE, num_samples=samples, **more)
+            return [os.path.basename(found.experiment_path), len(found.trials)]
+
+        os.mkdir(RUN)
+        say(runs=[search(1, resume="AUTO"), search(2), search(3, resume=True)])
+    """)
+    assert facts["runs"] == [["run", 1], ["run-2", 2], ["run-2", 3]]
+    assert "is taken" in script.output
+
+
+def test_restore_runs_the_mended_function_in_a_run_that_was_moved(script):
+    facts = script.run("""
+        def broken(config):
+            report_with_checkpoint(1, loss=2)
+            raise KeyError("lr")
+
+        (first,) = tune.Tuner(broken, run_config=at_run()).fit()
+        moved = pathlib.Path(RUN).rename(HERE / "moved here")
+        (second,) = tune.Tuner.restore(moved, lambda config: {"from": saved_step()}, resume_errored=True).fit()
+        say(
+            error=[isinstance(first.error, KeyError), 'raise KeyError("lr")' in str(first.error)],
+            then=[second.error, second.metrics["from"], second.metrics["training_iteration"]],
+            objects=len(os.listdir(moved / "tune" / "objects")),
+        )
+    """)
+    assert facts == {"error": [True, True], "then": [None, 1, 2], "objects": 3}
+
+
+def test_every_trial_runs_however_many_fail_unless_the_search_is_to_fail_fast(script):
+    facts = script.run("""
+        def failing(fail_fast):
+            tuning = tune.TuneConfig(num_samples=5, max_concurrent_trials=1)
+            settings = tune.RunConfig(failure_config=tune.FailureConfig(fail_fast=fail_fast), verbose=0)
+            try:
+                return tune.Tuner(lambda config: 1 / 0, tune_config=tuning, run_config=settings).fit().num_errors
+            except ZeroDivisionError:
+                return "raised"
+
+        say(errors=[failing(False), failing(True), failing("raise")])
+    """)
+    assert facts["errors"] == [5, 1, "raised"]
+    assert "trial 0" not in script.output
+
+
+def test_a_class_that_was_done_takes_no_further_step_after_a_crash(script, search):
+    script.run("""
+        class Once(tune.Trainable):
+            def step(self):
+                return {"done": True}
+
+            def save_checkpoint(self, folder):
+                return {}
+
+            def cleanup(self):
+                if not tune.get_checkpoint():
+                    os._exit(3)
+
+        tune.Tuner(Once, run_config=at_run(failure_config=tune.FailureConfig(max_failures=1))).fit()
+    """)
+    assert (search.trial()["step"], search.trial()["state"]) == (1, "completed")
+
+
+def test_agents_with_no_shared_disk_run_the_scripts_trials(script, search):
+    command = script.start("""
+        import numpy
+
+        ray.init(num_cpus=0, listen="127.0.0.1:0")
+        data = numpy.ones(100_000)
+        space = {"n": tune.sample_from(lambda: 7)}
+        train = lambda config: report_with_checkpoint(1, total=data.sum() * config["n"])
+        (result,) = tune.Tuner(train, param_space=space, run_config=at_run()).fit()
+        say(config=result.config, total=result.metrics["total"], node=result.metrics["hostname"])
+    """)
+    command.wait_until((search.dir / "join.json").exists, "the head listens")
+    flags = ("--copy", "--name", "far", "--work-dir", search.folder.parent / "agent")
+    search.perdure("agent", "--join", search.dir / "join.json", *flags)
+    command.finish()
+    assert script.facts() == {"config": {"n": 7}, "total": 700_000, "node": "far"}
