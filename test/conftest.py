@@ -6,13 +6,13 @@ from fake_gpus import FakeGpus
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--heavy", action="store_true", help="also run the tests that need LibTorch, PyTorch or Slurm"
+        "--heavy", action="store_true", help="also run the tests that need ML frameworks, Slurm or pip"
     )
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("heavy") and not item.config.getoption("--heavy"):
-        pytest.skip("needs LibTorch, PyTorch or Slurm; run scripts/test --all")
+        pytest.skip("needs ML frameworks, Slurm or pip; run scripts/test --all")
 
 
 @pytest.fixture

@@ -55,3 +55,13 @@ need_packages() {
   done
   if ((${#missing[@]} > 0)); then apt_install "${missing[@]}"; fi
 }
+
+# need_venv FOLDER REQUIREMENTS [OPTION_OF_VENV]...
+need_venv() {
+  cmp --silent "$2" "$1/installed.txt" && return
+  need_packages venv
+  say "Installing the packages of $2 in $1"
+  system_python -m venv --clear "${@:3}" "$1"
+  "$1/bin/pip" install --quiet --requirement "$2"
+  cp "$2" "$1/installed.txt"
+}

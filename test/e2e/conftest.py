@@ -1,9 +1,12 @@
+import os
+from pathlib import Path
+
 import pytest
 
 pytest.register_assert_rewrite("cluster_harness", "gpu_harness", "harness", "processes", "tune_harness")
 
 from cluster_harness import Cluster  # noqa: E402
-from harness import BIN, Search  # noqa: E402
+from harness import BIN, CHECKOUT, Search  # noqa: E402
 from tune_harness import Script  # noqa: E402
 
 
@@ -35,3 +38,11 @@ def cluster(search):
 @pytest.fixture
 def script(search):
     return Script(search)
+
+
+@pytest.fixture
+def frameworks(monkeypatch):
+    """Gives later searches the Python that has Hugging Face, Lightning and Jupyter."""
+    venv = Path(os.environ.get("FRAMEWORK_VENV", CHECKOUT / ".cache" / "framework-venv"))
+    assert venv.exists(), f"{venv} is missing; scripts/test --all makes it"
+    monkeypatch.setattr("sys.executable", str(venv / "bin" / "python3"))

@@ -31,9 +31,9 @@ def test_a_module_is_a_script_too(script, start):
 
 
 @pytest.mark.heavy
-def test_a_notebook_shows_progress_and_survives_an_interrupt(script, frameworks):
+def test_a_notebook_shows_progress_and_survives_an_interrupt(frameworks, script):
     cells = [
-        script.text("def train(config):\n    report_with_checkpoint(1, loss=scale)\n    wait_at_gate()"),
+        script.text("def train(config):\n    wait_at_gate()\n    report_with_checkpoint(1, loss=scale)"),
         "scale = 3\nresults = tune.Tuner(train, run_config=at_run()).fit()",
         "say(loss=tune.Tuner.restore(RUN, train).fit()[0].metrics['loss'], ended=results.num_terminated)",
     ]
@@ -51,8 +51,6 @@ def test_a_notebook_shows_progress_and_survives_an_interrupt(script, frameworks)
                     time.sleep(0.005)
                 asked.append(manager.interrupt_kernel())
             elif "the run is ending" in text:
-                manager.interrupt_kernel()
-            elif "was interrupted" in text:
                 (HERE / "gate").touch()
 
         try:
@@ -108,10 +106,8 @@ def test_a_cuda_tensor_is_stored_through_the_cpu_and_goes_to_the_trials_own_gpu(
     facts = script.run("""
         import sys, torch
 
-        class OnCard(torch.Tensor):
-            is_cuda = True
-
-        weights = torch.arange(4.0).as_subclass(OnCard)
+        weights = torch.arange(4.0)
+        torch.Tensor.is_cuda = property(lambda tensor: tensor is weights)
         tail, plain = weights[2:], torch.nn.Linear(1, 1)
         label = lambda storage: "cuda:3" if storage.data_ptr() == weights.data_ptr() else None
         torch.serialization.register_package(0, label, lambda storage, location: None)

@@ -9,22 +9,31 @@ def state(**facts):
         json.dump(facts, file, default=lambda number: number.item())
 
 
-def of_grid(results, metric, *names, mode=None, ordered=True):
-    """A restored Ray lists its trials in another order."""
+def of_grid(results, metric, *names, mode=None):
     best = results.get_best_result(metric, mode)
     trials = [
-        {
-            **_trial(result.config, result.metrics, metric, names),
-            "kept": [
-                row["training_iteration"] for kept, row in result.best_checkpoints if os.path.isdir(kept.path)
-            ],
-        }
-        for result in results
+        {**_trial(result.config, result.metrics, metric, names), **_kept(result)}
+        for result in in_order(results)
     ]
     return {
-        "trials": trials if ordered else sorted(trials, key=lambda trial: trial["point"]),
+        "trials": trials,
         "counts": {"terminated": results.num_terminated, "errored": results.num_errors},
         "best": _trial(best.config, best.metrics, metric, names),
+    }
+
+
+def in_order(results):
+    """Ray lists trials in any order, but their ids end in their numbers."""
+    return sorted(results, key=lambda result: result.metrics["trial_id"][-5:])
+
+
+def _kept(result):
+    paths = [kept.path for kept, _ in result.best_checkpoints] + (
+        [result.checkpoint.path] if result.checkpoint else []
+    )
+    return {
+        "best_checkpoints": [row["training_iteration"] for _, row in result.best_checkpoints],
+        "on_disk": sum(map(os.path.isdir, set(paths))),
     }
 
 

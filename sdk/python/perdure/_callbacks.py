@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,6 +19,8 @@ class Reporter(Protocol):
     ) -> None: ...
 
     def log(self, metrics: Mapping[str, Any], save: Saver | None = None) -> None: ...
+
+    def _log_and_save_later(self, metrics: Mapping[str, Any]) -> Callable[[Saver], None] | None: ...
 
 
 def trial_and_reporter() -> tuple[Trial, Reporter]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -91,13 +92,33 @@ class Trial:
         """Records a point inside a step. Like `report`, but `step` stays and no scheduler judges it."""
         self._submit("log", metrics, save, force_save=False)
 
+    def _log_and_save_later(self, metrics: Mapping[str, Any]) -> Callable[[Saver], None] | None:
+        """For a framework that cannot save on the spot. What it returns must be called before any report."""
+        with self._turn("log"):
+            directory = self._ask({"type": "log", "metrics": plain_metrics(metrics), "save": "able"})
+        if directory is None:
+            return None
+
+        def finish(save: Saver) -> None:
+            with self._turn("log"):
+                self._save(directory, save)
+
+        return finish
+
     def _submit(self, kind: str, metrics: Mapping[str, Any], save: Saver | None, force_save: bool) -> None:
-        # Checked before locking: a fork may have copied the lock while another thread held it.
-        if os.getpid() != self._pid:
-            raise RuntimeError(f"trial.{kind}() was called in a forked child; send the values to the parent")
         if save is not None and not callable(save):
             raise TypeError(f"save must be a function that takes a directory, not {type(save).__name__}")
         offer = "no" if save is None else "now" if force_save else "able"
+        with self._turn(kind):
+            directory = self._ask({"type": kind, "metrics": plain_metrics(metrics), "save": offer})
+            if directory is not None and save is not None:
+                self._save(directory, save)
+
+    @contextlib.contextmanager
+    def _turn(self, kind: str) -> Iterator[None]:
+        # Checked before locking: a fork may have copied the lock while another thread held it.
+        if os.getpid() != self._pid:
+            raise RuntimeError(f"trial.{kind}() was called in a forked child; send the values to the parent")
         with self._lock:
             if self._stopped:
                 raise Stop
@@ -107,21 +128,29 @@ class Trial:
                 )
             self._busy = True
             try:
-                self._converse({"type": kind, "metrics": plain_metrics(metrics), "save": offer}, save)
+                yield
             finally:
                 self._busy = False
 
-    def _converse(self, request: Message, save: Saver | None) -> None:
+    def _ask(self, request: Message) -> Path | None:
+        """Returns the directory to save in, if the runtime wants a checkpoint."""
         reply = self._link.exchange(self._lease.with_figures(request))
         if request["type"] == "report":
             self._step += 1
         self._lease.follow(reply)
-        if reply["type"] == "save" and save is not None:
-            directory = Path(reply["dir"])
-            directory.mkdir(parents=True, exist_ok=True)
-            save(directory)
-            reply = self._link.exchange({"type": "saved"})
-            self._lease.follow(reply)
+        if reply["type"] == "save" and request["save"] != "no":
+            return Path(reply["dir"])
+        self._obey(reply)
+        return None
+
+    def _save(self, directory: Path, save: Saver) -> None:
+        directory.mkdir(parents=True, exist_ok=True)
+        save(directory)
+        reply = self._link.exchange({"type": "saved"})
+        self._lease.follow(reply)
+        self._obey(reply)
+
+    def _obey(self, reply: Message) -> None:
         if reply["type"] == "stop":
             self._stopped = True
             raise Stop

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,11 @@ import torch
 from transformers import TrainerCallback
 
 from ._callbacks import rescale_learning_rate, trial_and_reporter
+from ._trial import Saver
 
 __all__ = ["PerdureCallback"]
 
 _SETTINGS_FILE = "perdure-settings.json"
-
-
-class _SaveWantedError(Exception):
-    """Turns down the runtime's request for now, since only the Trainer can save, at the end of its step."""
-
-
-def _postpone(directory: Path) -> None:
-    raise _SaveWantedError
 
 
 class PerdureCallback(TrainerCallback):  # type: ignore[misc]
@@ -44,6 +38,7 @@ class PerdureCallback(TrainerCallback):  # type: ignore[misc]
         self._scratch = self._trial.dir / ".huggingface-saving"
         self._output_dir: str | None = None
         self._evaluation: dict[str, Any] = {}
+        self._finish_log: Callable[[Saver], None] | None = None
         self._training = False
         self._has_stepped = False
 
@@ -75,11 +70,11 @@ class PerdureCallback(TrainerCallback):  # type: ignore[misc]
         # A checkpoint from just before an evaluation would lose that evaluation.
         ends_epoch = abs(state.epoch - round(state.epoch)) < 1e-9 or control.should_training_stop
         evaluation_follows = control.should_evaluate or (ends_epoch and _evaluates_each_epoch(args))
-        try:
-            self._reporter.log(
-                {**logs, "global_step": state.global_step}, None if evaluation_follows else _postpone
-            )
-        except _SaveWantedError:
+        point = {**logs, "global_step": state.global_step}
+        if evaluation_follows:
+            self._reporter.log(point)
+        elif finish := self._reporter._log_and_save_later(point):
+            self._finish_log = finish
             self._ask_trainer_to_save(args, control)
 
     def on_evaluate(
@@ -98,6 +93,7 @@ class PerdureCallback(TrainerCallback):  # type: ignore[misc]
             return
         args.output_dir, self._output_dir = self._output_dir, None
         evaluation, self._evaluation = self._evaluation, {}
+        finish_log, self._finish_log = self._finish_log, None
         if self._trial.world_size > 1:
             torch.distributed.barrier()
 
@@ -111,8 +107,8 @@ class PerdureCallback(TrainerCallback):  # type: ignore[misc]
         try:
             if evaluation:
                 self._reporter.report(evaluation, move_files)
-            else:
-                self._reporter.log({"global_step": state.global_step}, move_files)
+            elif finish_log:
+                finish_log(move_files)
         finally:
             self._clear_scratch(args)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -74,27 +75,23 @@ class PerdureCallback(Callback):  # type: ignore[misc]
     def on_train_start(self, trainer: Any, module: Any) -> None:
         if self._resumed:
             _apply_own_settings(trainer, self._resumed["settings"], self._settings)
+            self._random = self._resumed["random"]
+            self._return_to_batch(trainer, self._resumed["batch"])
 
     def on_train_epoch_start(self, trainer: Any, module: Any) -> None:
-        fetcher = trainer.fit_loop._data_fetcher
         if self._resumed:
-            restore_random(self._resumed["random"]["epoch"])
-        self._random["epoch"] = capture_random()
-        self._random["before_loading"] = None
+            return
+        self._random = {"epoch": capture_random()}
         # Lightning has already opened the first epoch's loader, with random numbers that cannot be had again.
-        if not self._has_trained:
-            iter(fetcher)
-        if self._resumed and self._resumed["batch"]:
-            for _ in range(self._resumed["batch"]):
-                next(fetcher)
-            fetcher.fetched -= self._resumed["batch"]  # Lightning adds them itself.
-            self._random["before_loading"] = self._resumed["random"]["before_loading"]
-            restore_random(self._random["before_loading"])
+        if not self._has_trained and trainer.ckpt_path is None:
+            iter(trainer.fit_loop._data_fetcher)
 
     def on_train_batch_start(self, trainer: Any, module: Any, batch: Any, batch_idx: int) -> None:
         if self._resumed:
             restore_random(self._resumed["random"]["after_loading"])
             self._resumed = None
+            # Otherwise Lightning steps the learning rate twice at the end of this epoch.
+            trainer.fit_loop._restarting = False
         self._batch = batch_idx
         # Gradients that have been accumulated are in no checkpoint.
         self._speak(trainer, can_save=batch_idx % trainer.accumulate_grad_batches == 0)
@@ -112,8 +109,8 @@ class PerdureCallback(Callback):  # type: ignore[misc]
         elif self._has_trained:
             self._report_is_due = True
             self._random["before_loading"] = capture_random()
-        elif self._resumed and self._resumed["batch"]:  # Lightning repeats a validation on resuming.
-            restore_random(self._resumed["random"]["before_loading"])
+        elif "before_loading" in self._random:  # Lightning may repeat a validation on resuming.
+            restore_random(self._random["before_loading"])
 
     def on_train_epoch_end(self, trainer: Any, module: Any) -> None:
         self._report_is_due |= self._has_trained and not trainer.enable_validation
@@ -134,6 +131,24 @@ class PerdureCallback(Callback):  # type: ignore[misc]
     @property
     def _own_file_name(self) -> str:
         return f"perdure-rank{self._trial.rank}.pt"
+
+    def _return_to_batch(self, trainer: Any, batch: int) -> None:
+        """Opens the epoch's loader as it was opened before, and passes over what has been trained on."""
+        warnings.filterwarnings(
+            "ignore", "You're resuming from a checkpoint that ended before the epoch ended"
+        )
+        for loader in trainer.fit_loop._combined_loader.flattened:
+            for holder in (loader, getattr(loader, "batch_sampler", None)):
+                if set_epoch := getattr(getattr(holder, "sampler", None), "set_epoch", None):
+                    set_epoch(trainer.current_epoch)
+        restore_random(self._random["epoch"])
+        fetcher = iter(trainer.fit_loop._data_fetcher)
+        for _ in range(batch):
+            next(fetcher)
+        fetcher.fetched -= batch  # Lightning adds them itself.
+        if batch == 0:
+            self._random["before_loading"] = capture_random()
+        restore_random(self._random["before_loading"])
 
     def _speak(self, trainer: Any, can_save: bool) -> None:
         def save(directory: Path) -> None:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import ray
-from facts import of_grid, state
+from facts import in_order, of_grid, state
 from ray import tune
 
 
@@ -30,6 +30,6 @@ results = tune.Tuner(
 ).fit()
 state(
     **of_grid(results, "value", "shape", "hidden"),
-    activations=[result.config["activation"](16) for result in results],
-    tuples=[result.metrics["is_tuple"] for result in results],
+    activations=[result.config["activation"](16) for result in in_order(results)],
+    tuples=[result.metrics["is_tuple"] for result in in_order(results)],
 )

@@ -42,6 +42,6 @@ for way in ("resume_errored", "restart_errored"):
         "known": [known_before, tune.Tuner.can_restore(path)],
         "errors": [isinstance(error, ValueError) and "too large" in str(error) for error in first.errors],
         "starts": sorted(result.metrics["start"] for result in second),
-        **of_grid(second, "loss", "size", ordered=False),
+        **of_grid(second, "loss", "size"),
     }
 state(**facts)

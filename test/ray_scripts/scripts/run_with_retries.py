@@ -40,6 +40,6 @@ analysis = tune.run(
 with open(os.path.join(analysis.best_checkpoint.path, "step.pkl"), "rb") as file:
     state(
         **of_analysis(analysis, "total", "rate"),
-        starts=list(analysis.results_df["start"]),
+        starts=list(analysis.results_df.sort_index()["start"]),
         step=pickle.load(file),
     )

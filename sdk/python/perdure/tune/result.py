@@ -32,7 +32,7 @@ class Result:
 
     @property
     def best_checkpoints(self) -> Sequence[tuple[Checkpoint, Row]]:
-        """Those that are kept, each with its report: from worst to best, or with no score oldest first."""
+        """The `num_to_keep` best, each with its report: the best last, or with no score the newest."""
         return self._trial.ranked_checkpoints
 
     @cached_property

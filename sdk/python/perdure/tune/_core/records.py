@@ -136,10 +136,11 @@ class TrialRecord:
     @property
     def ranked_checkpoints(self) -> list[tuple[Checkpoint, Row]]:
         policy = self._search.document["checkpoints"]
-        return sorted(
+        ranked = sorted(
             self.checkpoints,
             key=lambda kept: merit(lookup(kept[1], policy["score_attribute"]), policy["score_order"]),
         )
+        return ranked[-(policy["num_to_keep"] or 0) :]
 
     @cached_property
     def error(self) -> TrialError | None:

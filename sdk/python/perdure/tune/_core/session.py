@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,17 +43,21 @@ class Session:
         full["pid"] = os.getpid()
         if self._sampled:
             full["config"] = self._sampled
-        self.trial.report(full, self._with_sampled(save), force_save=force_save)
+        self.trial.report(full, save and self._with_sampled(save), force_save=force_save)
         self._step_began = time.monotonic()
         if metrics.get("done"):
             raise Stop
 
     def log(self, metrics: Mapping[str, Any], save: Saver | None = None) -> None:
-        self.trial.log(metrics, self._with_sampled(save))
+        self.trial.log(metrics, save and self._with_sampled(save))
 
-    def _with_sampled(self, save: Saver | None) -> Saver | None:
+    def _log_and_save_later(self, metrics: Mapping[str, Any]) -> Callable[[Saver], None] | None:
+        finish = self.trial._log_and_save_later(metrics)
+        return None if finish is None else lambda save: finish(self._with_sampled(save))
+
+    def _with_sampled(self, save: Saver) -> Saver:
         """A clone of this trial is to have its whole config."""
-        if save is None or not self._sampled or self.trial.rank != 0:
+        if not self._sampled or self.trial.rank != 0:
             return save
 
         def save_both(directory: Path) -> None:
