@@ -1,4 +1,4 @@
-"""Teaches a tiny BERT to tell whether most of a sequence's tokens are from the upper half of the vocabulary."""
+"""Teaches a tiny BERT to tell whether most tokens of a sequence are in the vocabulary's upper half."""
 
 from typing import Any
 

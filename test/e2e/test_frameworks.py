@@ -38,10 +38,11 @@ def curves(search, framework):
     ("framework", "trainer", "die_in", "ranks"),
     [
         ("huggingface", {}, [4, 9, 16], 1),
+        # In the first epoch, since an older Accelerate gives several ranks that epoch's order on any resume.
         (
             "huggingface",
-            {"eval_strategy": "steps", "eval_steps": 6, "use_cpu": True, "ddp_backend": "gloo"},
-            [7],
+            {"eval_strategy": "steps", "eval_steps": 2, "use_cpu": True, "ddp_backend": "gloo"},
+            [3, 4],
             2,
         ),
         ("lightning", {}, [4, 9, 16], 1),

@@ -22,7 +22,8 @@ def fit(script, search, gpus):
                     tune.report({{"step": step}})
 
             ray.init(num_cpus=8)
-            results = tune.Tuner({trainable}, tune_config=tune.TuneConfig(num_samples=4), run_config=at_run()).fit()
+            tuning = tune.TuneConfig(num_samples=4)
+            results = tune.Tuner({trainable}, tune_config=tuning, run_config=at_run()).fit()
             assert not results.errors, results.errors
         """)
 

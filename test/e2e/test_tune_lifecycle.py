@@ -13,7 +13,8 @@ TRAIN = """
             report_with_checkpoint(step, loss=config["x"] / step)
 
     tuning = tune.TuneConfig(metric="loss", mode="min", max_concurrent_trials=1)
-    tuner = tune.Tuner(train, param_space={"x": tune.grid_search([2, 1])}, tune_config=tuning, run_config=at_run())
+    space = {"x": tune.grid_search([2, 1])}
+    tuner = tune.Tuner(train, param_space=space, tune_config=tuning, run_config=at_run())
 """
 FIT = """
     results = tuner.fit()
@@ -91,7 +92,8 @@ def test_restore_runs_the_mended_function_in_a_run_that_was_moved(script):
 
         (first,) = tune.Tuner(broken, run_config=at_run()).fit()
         moved = pathlib.Path(RUN).rename(HERE / "moved here")
-        (second,) = tune.Tuner.restore(moved, lambda config: {"from": saved_step()}, resume_errored=True).fit()
+        mended = lambda config: {"from": saved_step()}
+        (second,) = tune.Tuner.restore(moved, mended, resume_errored=True).fit()
         say(
             error=[isinstance(first.error, KeyError), 'raise KeyError("lr")' in str(first.error)],
             then=[second.error, second.metrics["from"], second.metrics["training_iteration"]],
@@ -107,7 +109,8 @@ def test_every_trial_runs_however_many_fail_unless_the_search_is_to_fail_fast(sc
             tuning = tune.TuneConfig(num_samples=5, max_concurrent_trials=1)
             settings = tune.RunConfig(failure_config=tune.FailureConfig(fail_fast=fail_fast), verbose=0)
             try:
-                return tune.Tuner(lambda config: 1 / 0, tune_config=tuning, run_config=settings).fit().num_errors
+                tuner = tune.Tuner(lambda config: 1 / 0, tune_config=tuning, run_config=settings)
+                return tuner.fit().num_errors
             except ZeroDivisionError:
                 return "raised"
 

@@ -115,7 +115,8 @@ def test_a_cuda_tensor_is_stored_through_the_cpu_and_goes_to_the_trials_own_gpu(
         def train(config):
             weights.add_(1)
             learns = plain.weight.requires_grad
-            return {"tail": tail, "first": weights[0], "learns": learns, "moves": sys.modules["pretended"].moves}
+            moves = sys.modules["pretended"].moves
+            return {"tail": tail, "first": weights[0], "learns": learns, "moves": moves}
 
         (result,) = tune.Tuner(train).fit()
         assert not result.error, result.error
@@ -149,7 +150,8 @@ def test_results_have_rays_keys_and_rank_nan_last(script):
             assert os.getcwd() == context.get_trial_dir() and os.environ["TUNE_ORIG_WORKING_DIR"] == str(HERE)
             assert os.environ["GREETING"] == "hi" and tune.utils.wait_for_gpu()
             for loss in config["losses"]:
-                ray.air.session.report({"val": {"loss": numpy.float64(loss)}, "name": context.get_trial_name()})
+                metrics = {"val": {"loss": numpy.float64(loss)}, "name": context.get_trial_name()}
+                ray.air.session.report(metrics)
 
         ray.init(runtime_env={"env_vars": {"GREETING": "hi"}})
         space = {"losses": tune.grid_search([(0, math.nan), (5, 3), (1, 4)])}

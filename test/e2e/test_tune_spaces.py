@@ -129,7 +129,8 @@ def test_a_clone_gets_mutated_objects_and_its_sources_sampled_values(script):
             "training_iteration", "total", "max", 2, hyperparam_mutations=mutations, quantile_fraction=0.5)
         results = tune.Tuner(
             train,
-            param_space={"gain": tune.grid_search([100, 1]), "token": tune.sample_from(lambda c: str(c["gain"]))},
+            param_space={"gain": tune.grid_search([100, 1]),
+                         "token": tune.sample_from(lambda c: str(c["gain"]))},
             tune_config=tune.TuneConfig(scheduler=pbt, max_concurrent_trials=1),
             run_config=at_run(stop={"training_iteration": 5}),
         ).fit()

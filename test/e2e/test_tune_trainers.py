@@ -26,7 +26,8 @@ def test_a_trainer_fits_alone_and_raises_its_workers_error(script):
         try:
             TorchTrainer(loop, train_loop_config={"fine": False}).fit()
         except train.TrainingFailedError as error:
-            say(model=metrics["model"], group=metrics["group"], cause=isinstance(error.__cause__, AssertionError))
+            cause = isinstance(error.__cause__, AssertionError)
+            say(model=metrics["model"], group=metrics["group"], cause=cause)
         """,
     )
     assert facts == {"model": "Linear", "group": 1, "cause": True}
@@ -40,7 +41,8 @@ def test_workers_share_a_config_and_the_data_and_restart_together(script):
             rank = train.get_context().get_world_rank()
             loader = train.torch.prepare_data_loader(torch.utils.data.DataLoader(range(6), shuffle=True))
             seen = [None, None]
-            torch.distributed.all_gather_object(seen, [config["token"], [int(x) for x in loader], torch.rand(1).item()])
+            own = [config["token"], [int(x) for x in loader], torch.rand(1).item()]
+            torch.distributed.all_gather_object(seen, own)
             report_with_checkpoint(saved_step() + 1, seen=seen)
             assert saved_step() or rank == 0
 
@@ -49,7 +51,7 @@ def test_workers_share_a_config_and_the_data_and_restart_together(script):
         space = {"train_loop_config": {"token": tune.sample_from(lambda: os.urandom(8).hex())}}
         (result,) = tune.Tuner(trainer, param_space=space).fit()
         assert not result.error, result.error
-        say(token=result.config["train_loop_config"]["token"], **{k: result.metrics[k] for k in ("seen", "training_iteration")})
+        say(**result.metrics, token=result.config["train_loop_config"]["token"])
         """,
     )
     tokens, shares, draws = zip(*facts["seen"])

@@ -33,7 +33,7 @@ def trial_and_reporter() -> tuple[Trial, Reporter]:
 
 
 def rescale_learning_rate(optimizer: Any, schedulers: Iterable[Any], ratios: list[float]) -> None:
-    """Gives a clone its own rate for each group, at the place in the schedule that its checkpoint had reached."""
+    """Gives a clone its own rate for each group, at its checkpoint's place in the schedule."""
     for group, ratio in zip(optimizer.param_groups, ratios):
         for key in group.keys() & {"lr", "initial_lr", "max_lr", "min_lr"}:
             group[key] *= ratio

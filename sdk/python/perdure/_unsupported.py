@@ -13,7 +13,7 @@ USE_OWN_LOGGER = (
 )
 USE_OUR_SCHEDULERS = "Use ASHAScheduler, MedianStoppingRule or PopulationBasedTraining."
 USE_OUR_SEARCHERS = "Use TPESearch, GPSearch or SobolSearch from perdure.tune.search."
-USE_STOP_KEYS = 'Give a dict, as in stop={"training_iteration": 10}, or time_budget_s; or return from the training function.'
+USE_STOP_KEYS = 'Give stop={"training_iteration": 10} or time_budget_s, or return from the function.'
 
 _ALTERNATIVES = {
     "remote actor wait kill cancel data serve rllib util": (

@@ -136,7 +136,7 @@ def _is_past_the_end(state: Any) -> bool:
 
 
 def _apply_own_settings(checkpoint: Path, args: Any, optimizer: Any, scheduler: Any) -> None:
-    """The Trainer has restored the checkpoint's, which under population-based training are another trial's."""
+    """The Trainer has restored the checkpoint's, which for a clone are another trial's."""
     file = checkpoint / _SETTINGS_FILE
     if not file.exists():
         return

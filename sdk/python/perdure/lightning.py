@@ -31,7 +31,7 @@ _FILE = "checkpoint.ckpt"
 
 
 class PerdureCallback(Callback):  # type: ignore[misc]
-    """Logs every `log_every` batches, reports each validation, or each epoch if there is none, and checkpoints.
+    """Logs every `log_every` batches, reports each validation (or else each epoch), and checkpoints.
 
         callback = PerdureCallback()
         Trainer(..., callbacks=[callback]).fit(model, ckpt_path=callback.checkpoint)

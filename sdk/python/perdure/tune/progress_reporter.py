@@ -17,7 +17,7 @@ Columns = Union[Sequence[str], Mapping[str, str]]
 
 @dataclass
 class CLIReporter:
-    """Columns are names, or a dict from names to headings. A table comes every `max_report_frequency` seconds."""
+    """Columns are names, or a dict of their headings. It prints every `max_report_frequency` seconds."""
 
     metric_columns: Columns | None = None
     parameter_columns: Columns | None = None

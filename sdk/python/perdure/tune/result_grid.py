@@ -30,8 +30,8 @@ class ResultGrid:
         if best := self._analysis.get_best_trial(metric, mode, scope, filter_nan_and_inf):
             return Result(best)
         raise RuntimeError(
-            f"no trial has reported a finite `{metric or self._analysis.default_metric}`, and {self.num_errors} of "
-            f"{len(self)} failed. Check the metric's name, and `errors`."
+            f"no trial has reported a finite `{metric or self._analysis.default_metric}`, and "
+            f"{self.num_errors} of {len(self)} failed. Check the metric's name, and `errors`."
         )
 
     def get_dataframe(self, filter_metric: str | None = None, filter_mode: str | None = None) -> Any:

@@ -142,8 +142,8 @@ def with_resources(
 ) -> Any:
     """Asks for `{"cpu": ..., "gpu": ...}` for each trial.
 
-    A whole `gpu` is the trial's alone, and a fraction is the first guess at what it needs. `gpu_memory="auto"`
-    puts as many trials on a GPU as are measured to fit, and a size such as "6GiB" is a limit.
+    A whole `gpu` is the trial's alone, and a fraction is the first guess at what it needs.
+    `gpu_memory="auto"` puts as many trials on a GPU as fit, and a size such as "6GiB" is a limit.
     """
     refuse_if(isinstance(trainable, BaseTrainer), "with_resources on a trainer", "Give it a ScalingConfig.")
     if gpu_memory is not None:

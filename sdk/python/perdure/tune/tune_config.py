@@ -14,7 +14,7 @@ from .search import ConcurrencyLimiter, Searcher
 class TuneConfig:
     """`metric` and `mode` may instead come from the scheduler or the searcher.
 
-    Every trial gets a fresh process and is known by its number, so `reuse_actors` and the two creators do nothing.
+    Trials get fresh processes and are known by number, so `reuse_actors` and the creators do nothing.
     """
 
     mode: str | None = None

@@ -61,7 +61,7 @@ class Tuner:
     ) -> Tuner:
         """A Tuner whose `fit` continues the run at `path`, with this trainable and the settings stored there.
 
-        Errored trials go on from their checkpoints with `resume_errored`, and start over with `restart_errored`.
+        `resume_errored` continues errored trials from their checkpoints; `restart_errored` starts them over.
         """
         refuse_if(storage_filesystem, "storage_filesystem", USE_LOCAL_STORAGE)
         run = local_path(path)

@@ -90,8 +90,8 @@ def _freeze_aloud(value: object, what: str) -> Frozen:
     size = f"{frozen.size / 2**20:.1f} MiB"
     if frozen.cuda_tensors:
         note(
-            f"{what} holds CUDA tensors. They were copied to the CPU and are stored once ({size} in all); each "
-            "trial gets them on its own GPU. This process still has its own on the GPU."
+            f"{what} holds CUDA tensors. They were copied to the CPU and are stored once ({size} in all); "
+            "each trial gets them on its own GPU. This process still has its own on the GPU."
         )
     elif frozen.size >= _LARGE:
         note(f"{what} holds {size} of data, which is stored once for all trials.")

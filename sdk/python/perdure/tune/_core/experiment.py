@@ -151,7 +151,7 @@ def _objective(tuning: TuneConfig, scheduler: TrialScheduler, searcher: Searcher
         return {"metric": ANONYMOUS_METRIC, **objective}
     if not isinstance(scheduler, FIFOScheduler) or searcher.kind in ("tpe", "gp"):
         raise ValueError(
-            'this scheduler or searcher needs a metric and a mode, as in TuneConfig(metric="loss", mode="min")'
+            'this scheduler or searcher needs an objective, as in TuneConfig(metric="loss", mode="min")'
         )
     return {}
 

@@ -64,7 +64,7 @@ class Subject:
 def _check_function(function: Any) -> None:
     if inspect.isclass(function) or not callable(function):
         raise TypeError(
-            f"a trainable is a function, a subclass of perdure.tune.Trainable or a TorchTrainer, not {function!r}"
+            f"a trainable is a function, perdure.tune.Trainable class or a TorchTrainer, not {function!r}"
         )
     try:
         inspect.signature(function).bind({})

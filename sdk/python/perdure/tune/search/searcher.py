@@ -11,7 +11,7 @@ Points = Sequence[Mapping[str, Any]]
 
 
 class Searcher:
-    """Names one of the runtime's searchers. With no `seed`, one is drawn from NumPy's or Python's generator."""
+    """Names one of the runtime's searchers. With no `seed`, NumPy's or Python's generator gives one."""
 
     kind: ClassVar[str] = "random"
 
