@@ -125,7 +125,11 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
   void obey(Launch launch) {
     if (launch.incarnation != memory_->incarnation || memory_->disowned_up_to) return;
     const auto key = launch.key;
-    if (is_draining()) bury_unborn(key);
+    if (is_draining()) {
+      // The head has missed the news, and would otherwise try here again at once.
+      report(Heartbeat{info_, true});
+      bury_unborn(key);
+    }
     if (is_new(key)) {
       auto& rendezvous = launch.gang.rendezvous;
       const auto& address = launch.gang.address.empty() ? info_.address : launch.gang.address;

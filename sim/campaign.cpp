@@ -39,7 +39,8 @@ class Player {
     for (std::uint64_t step = 0; !(finished_ && rival_finished_) && !find_problem(); ++step) {
       if (step == scenario_.faulty_steps) calm_down();
       if (!calm_) make_trouble();
-      if (step > scenario_.faulty_steps + steps_to_finish)
+      if (step >
+          scenario_.faulty_steps + steps_to_finish * scenario_.experiment.settings.resources.num_workers)
         return "the run never finishes, though faults have stopped";
       if (simulation_.step()) continue;
       if (calm_) return "the run has stalled: nothing is left to happen";

@@ -72,7 +72,8 @@ class Invariants {
     bool at_fault = false;
     bool failed_by_itself = false;
     std::optional<Time> silent_since{};  // Nothing while it waits for the runtime.
-    std::vector<Json> requests{};        // Their metrics, by sequence; null for `saved`.
+    Time asked_at{};
+    std::vector<Json> requests{};  // Their metrics, by sequence; null for `saved`.
     VirtualGpus gpus{};
     Time started_at{};
     std::uint64_t host_lease = 0;
@@ -144,6 +145,7 @@ class Invariants {
 
   NodeInfo each_node_;
   std::map<AttemptKey, Attempt> attempts_;
+  std::map<TrialId, std::pair<std::uint32_t, Attempt>> last_accounts_;
   std::size_t own_nodes_ = 0;  // The head's.
   std::map<std::size_t, NodeUse> use_;
   std::size_t processes_ = 0;  // Alive and not stale, as are the leaders.

@@ -93,6 +93,7 @@ void Invariants::process_spoke(const ProcessEvent& event) {
           if constexpr (std::is_same_v<Body, Report>) attempt.point = {attempt.point.reports + 1, 0};
           if constexpr (std::is_same_v<Body, Log>) ++attempt.point.logs;
           attempt.silent_since.reset();
+          attempt.asked_at = simulation_.now();
           attempt.requests.emplace_back();
           if constexpr (!std::is_same_v<Body, Saved>) attempt.requests.back() = body.metrics;
         }
@@ -108,7 +109,9 @@ void Invariants::process_answered(const AttemptKey& key, Instruction instruction
   if (attempt.stale) return;
   const auto& record = state_.trials.at(key.trial).record.attempts.at(key.attempt - 1);
   if (record.ranks.size() > 1) check_gang_answer(key, attempt, instruction);
-  require(key.rank > 0 || record.sequence == attempt.requests.size(),
+  // An answer may still be on its way to an agent when the head loses its power, and its last second with it.
+  const bool outlived_the_power = power_lost_at_ >= attempt.asked_at;
+  require(key.rank > 0 || record.sequence == attempt.requests.size() || outlived_the_power,
           "request {} of {} was acknowledged before it was journalled", attempt.requests.size(),
           describe(key));
   check_durable(key.trial, "answered");
@@ -138,7 +141,11 @@ void Invariants::check_start(const AttemptStarted& started, Time time) {
 
 Invariants::Attempt Invariants::close_accounts(const AttemptEnded& ended) {
   const auto& record = state_.trials.at(ended.trial).record.attempts.back();
-  Attempt all{.started_at = record.started_at};
+  // Power loss can take back an end that was written but not synced.
+  auto& [last_closed, all] = last_accounts_[ended.trial];
+  if (last_closed == ended.attempt && all.started_at == record.started_at) return all;
+  last_closed = ended.attempt;
+  all = {.started_at = record.started_at};
   auto fewest_reports = UINT64_MAX;  // Of the ranks that ended of their own accord.
   for (AttemptKey key{ended.trial, ended.attempt}; key.rank < record.ranks.size(); ++key.rank) {
     auto& rank = attempts_[key];
@@ -186,7 +193,8 @@ void Invariants::check_end(const AttemptEnded& ended) {
       lost_a_node || power_lost_at_ >= record.started_at;
   // Or a gang had another reason to end.
   const bool forestalled = record.ranks.size() > 1 && (attempt.met_a_shortage || agreed_outcome(record) ||
-                                                       ended.outcome == Outcome::interrupted || ended.stop);
+                                                       ended.outcome == Outcome::interrupted ||
+                                                       ended.outcome == Outcome::gpu_busy || ended.stop);
   const bool is_on_a_new_node = may_blame_its_node(record) && trial.uncharged_setbacks < 2;
   require(ended.charged || !attempt.failed_by_itself || unknowable || forestalled || is_on_a_new_node,
           "{} failed by itself and was not charged", what());

@@ -46,7 +46,7 @@ def curves(search, framework):
             2,
         ),
         ("lightning", {}, [4, 9, 16], 1),
-        ("lightning", {"val_check_interval": 4, "accumulate_grad_batches": 2}, [5, 12], 1),
+        ("lightning", {"val_check_interval": 3, "accumulate_grad_batches": 2}, [5, 12], 1),
         ("lightning", {"devices": 2, "strategy": "ddp", "accelerator": "cpu"}, [7], 2),
     ],
 )

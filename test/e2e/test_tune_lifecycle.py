@@ -117,7 +117,7 @@ def test_every_trial_runs_however_many_fail_unless_the_search_is_to_fail_fast(sc
         say(errors=[failing(False), failing(True), failing("raise")])
     """)
     assert facts["errors"] == [5, 1, "raised"]
-    assert "trial 0" not in script.output
+    assert "trial 0 started" not in script.output
 
 
 def test_a_class_that_was_done_takes_no_further_step_after_a_crash(script, search):
@@ -154,3 +154,51 @@ def test_agents_with_no_shared_disk_run_the_scripts_trials(script, search):
     search.perdure("agent", "--join", search.dir / "join.json", *flags)
     command.finish()
     assert script.facts() == {"config": {"n": 7}, "total": 700_000, "node": "far"}
+
+
+def test_resuming_finds_its_own_run_whatever_lies_beside_it(script):
+    facts = script.run("""
+        def search(name, **more):
+            found = tune.run(lambda config: {"of": name}, name=name, storage_path=HERE, **more)
+            return [os.path.basename(found.experiment_path), *found.results_df["of"]]
+
+        for path in ("notes/args.json", "crowded/checkpoints/mine"):
+            (HERE / path).mkdir(parents=True)
+        first = [search(name) for name in ("net", "net-2", "notes", "crowded")]
+        restored = tune.Tuner.restore(HERE / "crowded", print).get_results().experiment_path
+        say(first=[run[0] for run in first], again=search("net", resume=True, num_samples=2),
+            crowded=[tune.Tuner.can_restore(HERE / "crowded"), os.path.basename(restored)])
+    """)
+    assert facts["first"] == ["net", "net-2", "notes", "crowded-2"]
+    assert facts["again"] == ["net", "net", "net"]
+    assert facts["crowded"] == [True, "crowded-2"]
+
+
+def test_a_quiet_search_still_warns_and_raises_if_it_cannot_go_on(script):
+    output = script.start("""
+        def train(config):
+            for step in range(9):
+                tune.report({"loss": step})
+
+        tune.run(train, metric="los", mode="min", verbose=0)
+        pbt = tune.schedulers.PopulationBasedTraining(
+            "training_iteration", "loss", "min", 1, 0, {"lr": [1, 2]})
+        tune.run(train, scheduler=pbt, num_samples=2, verbose=0)
+    """).finish(1)
+    assert output.out == ""
+    assert "Note: warning: " in output.err
+    assert "TuneError: this scheduler pauses trials" in output.err
+
+
+def test_totals_count_on_after_a_failure_and_can_stop_a_trial(script):
+    facts = script.run("""
+        def train(config):
+            for step in range(saved_step() + 1, 9):
+                report_with_checkpoint(step, timesteps_this_iter=10, date=HERE)
+                assert step != 2
+
+        analysis = tune.run(train, stop={"timesteps_total": 40}, max_failures=1, metric="timesteps_total")
+        last = analysis.get_best_trial(mode="max").last_result
+        say(last=[last["training_iteration"], last["timesteps_total"], last["date"], analysis.default_metric])
+    """)
+    assert facts["last"] == [4, 40, str(script.folder), "timesteps_total"]

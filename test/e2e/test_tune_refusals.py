@@ -39,12 +39,11 @@ REFUSED = [
     ),
     (FIT("print, tune_config=tune.TuneConfig(num_samples=-5)", ""), "num_samples", "-1"),
     (FIT("tune.with_resources(print, {'cpu': 9999})", ""), "9999", "CPU"),
-    (
-        "tune.run(print, metric='a', mode='min', scheduler=tune.schedulers.PopulationBasedTraining("
-        "hyperparam_mutations={'lr': lambda: 1}))",
-        "`lr`",
-        "tune.uniform",
-    ),
+    ("tune.run(print, stop={'time_since_restore': 1})", "time_since_restore", "time_total_s"),
+    ("tune.run(print, loggers=[print])", "loggers", "tracker"),
+    ("tune.TuneConfig(num_sample=3)", "num_sample=", "num_samples?"),
+    ("tune.RunConfig(worker_runtime_env={'a': 1})", "worker_runtime_env", "ray-tune.md"),
+    ("import perdure.tune.no_such_part", "no_such_part", "ray-tune.md"),
 ]
 
 

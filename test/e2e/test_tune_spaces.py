@@ -1,5 +1,7 @@
 """What a param_space may hold, and that the script and its trials see the same configs."""
 
+import json
+
 import pytest
 
 CONFIGS = """
@@ -141,3 +143,54 @@ def test_a_clone_gets_mutated_objects_and_its_sources_sampled_values(script):
     gains, recorded, seen = facts["columns"]
     assert (gains[0], gains[-1]) == (1, 100)
     assert recorded == seen == [str(gain) for gain in gains]
+
+
+def test_a_function_as_a_mutation_becomes_the_distribution_that_it_draws_from(script, search):
+    script.run("""
+        import random
+
+        mutations = {
+            "flat": lambda: random.uniform(1, 2),
+            "steep": lambda: 10 ** random.uniform(-4, -1),
+            "whole": lambda: random.randint(1, 100),
+            "word": lambda: random.choice("ab"),
+        }
+        pbt = tune.schedulers.PopulationBasedTraining(
+            metric="loss", mode="min", hyperparam_mutations=mutations)
+        tune.run(lambda config: {"loss": 1}, scheduler=pbt, num_samples=2, name="run", storage_path=HERE)
+    """)
+    written = json.loads((search.dir / "tune" / "experiment.json").read_text())["scheduler"][
+        "hyperparam_mutations"
+    ]
+    assert sorted(written.pop("word")) == ["a", "b"]
+    assert written == {
+        "flat": {"uniform": pytest.approx([1, 2], rel=0.01)},
+        "steep": {"loguniform": pytest.approx([1e-4, 1e-1], rel=0.02)},
+        "whole": {"randint": [1, 101]},
+    }
+    assert script.output.count("takes its place") == 4
+
+
+def test_a_starting_point_runs_with_each_value_of_an_open_grid(script):
+    space = '{"in": {"a": tune.grid_search([0, 1, 2])}, "b": tune.randint(0, 10**6)}'
+    configs = configs_of(script, space, "search_alg=tune.search.BasicVariantGenerator([{'b': 2}])")
+    assert configs == [{"in": {"a": a}, "b": 2} for a in range(3)]
+
+
+def test_options_that_are_not_json_may_be_added_but_not_moved(script):
+    facts = script.run("""
+        def search(*functions):
+            space = {"f": tune.grid_search(functions)}
+            try:
+                found = tune.run(lambda config: config["f"](), config=space, name="run", resume="AUTO")
+            except ValueError as error:
+                return str(error)
+            return [[trial.config["f"](), trial.last_result["_metric"]] for trial in found.trials]
+
+        one, two, three = lambda: 1, lambda: 2, lambda: 3
+        say(searches=[search(one, two), search(three, one, two), search(one, two, three)])
+    """)
+    _, moved, added = facts["searches"]
+    assert "the options of `f` have moved" in moved
+    assert added == [[1, 1], [2, 2], [3, 3]]
+    assert "has changed" not in script.output

@@ -41,6 +41,8 @@ BOOST_AUTO_TEST_CASE(seeds_that_once_failed) {
   for (const std::uint64_t seed : {29U, 713U}) require_clean(sim::run_seed(seed));
   // A member cloned the one checkpoint of a member that could not run, for ever.
   require_clean(sim::run_seed(81656));
+  // Trials were started and refused without pause on a node whose drain the head had not heard of.
+  require_clean(sim::run_seed(31354));
 }
 
 BOOST_AUTO_TEST_CASE(threads_do_not_change_the_result) {

@@ -28,6 +28,8 @@ else:
         """Serves `import perdure as ray`. A plain trial does not pay for these imports."""
         from importlib import import_module
 
+        if name == "__version__":
+            return import_module("._command", __name__).program_version()
         if name in ("air", "cloudpickle", "train", "tune"):
             return import_module(f".{name}", __name__)
         if name in ("init", "is_initialized", "shutdown"):

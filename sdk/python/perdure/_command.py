@@ -24,6 +24,12 @@ def find_program() -> Path:
     )
 
 
+def program_version() -> str:
+    import subprocess  # The command itself starts sooner without it.
+
+    return subprocess.check_output([find_program(), "--version"], text=True).split()[-1]
+
+
 def main() -> None:
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

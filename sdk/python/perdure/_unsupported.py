@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import NoReturn
 
+SEE_THE_TABLE = "docs/ray-tune.md lists what there is."
 USE_A_FUNCTION = "Pass the function or the Trainable class itself."
 USE_LOCAL_STORAGE = "Use a local or mounted folder, and copy the run elsewhere afterwards."
 USE_OWN_LOADER = "Load the data inside the training function, or pass it with tune.with_parameters."
@@ -22,15 +23,16 @@ _ALTERNATIVES = {
     "cluster_resources available_resources nodes get_gpu_ids": (
         "Run `perdure doctor`. Inside a trial, CUDA_VISIBLE_DEVICES lists its GPUs."
     ),
-    "tune.Callback tune.logger tune.ProgressReporter air.integrations": USE_OWN_LOGGER,
+    "tune.Callback tune.logger tune.ProgressReporter air.integrations air.callbacks": USE_OWN_LOGGER,
     "tune.Stopper tune.stopper": USE_STOP_KEYS,
     "tune.SyncConfig train.SyncConfig": USE_LOCAL_STORAGE,
-    "tune.Experiment tune.run_experiments": "Make a Tuner for each search.",
+    "tune.Experiment tune.experiment tune.run_experiments": "Make a Tuner for each search.",
     "tune.ResumeConfig": 'Use Tuner.restore, or a string such as resume="AUTO+ERRORED".',
-    "tune.register_trainable tune.register_env": USE_A_FUNCTION,
-    "tune.checkpoint_dir": "Pass checkpoint=Checkpoint.from_directory(folder) to tune.report.",
+    "tune.register_trainable tune.register_env tune.registry": USE_A_FUNCTION,
+    "exceptions": "Catch tune.TuneError, or the class that the trial raised.",
+    "air.checkpoint": "Import Checkpoint from perdure.tune.",
     "tune.create_scheduler tune.schedulers.HyperBandScheduler tune.schedulers.pb2 "
-    "tune.schedulers.ResourceChangingScheduler": USE_OUR_SCHEDULERS,
+    "tune.schedulers.hyperband tune.schedulers.ResourceChangingScheduler": USE_OUR_SCHEDULERS,
     "tune.schedulers.HyperBandForBOHB tune.schedulers.hb_bohb tune.search.bohb": (
         "TPESearch with ASHAScheduler does the job of BOHB."
     ),
@@ -68,7 +70,7 @@ def refuse_attribute(module: str, name: str) -> NoReturn:
     """For a module's `__getattr__`. An AttributeError would lose its message in `from ... import`."""
     if advice := _BY_NAME.get(f"{module}.{name}"):
         raise UnsupportedError(f"{module}.{name}", advice)
-    raise AttributeError(f"module {module!r} has no attribute {name!r}")
+    raise AttributeError(f"module {module!r} has no attribute {name!r}. {SEE_THE_TABLE}")
 
 
 class _LastFinder:
@@ -76,7 +78,8 @@ class _LastFinder:
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> None:
-        if advice := _BY_NAME.get(name):
+        is_of_ray = name.startswith(("perdure.air.", "perdure.train.", "perdure.tune."))
+        if advice := _BY_NAME.get(name, SEE_THE_TABLE if is_of_ray else None):
             raise ModuleNotFoundError(str(UnsupportedError(name, advice)), name=name)
 
 

@@ -12,6 +12,7 @@ import torch
 
 from ._callbacks import rescale_learning_rate, trial_and_reporter
 from ._torch_random import capture_random, restore_random
+from ._trial import Saver
 
 if TYPE_CHECKING:
     from lightning.pytorch import Callback
@@ -103,6 +104,10 @@ class PerdureCallback(Callback):  # type: ignore[misc]
             loss = outputs.get("loss") if isinstance(outputs, Mapping) else outputs
             self._point = {"loss": loss, **_numbers(trainer.logged_metrics), **_place(trainer)}
 
+    def on_validation_start(self, trainer: Any, module: Any) -> None:
+        if self._report_is_due:
+            self._report(trainer, save=None)
+
     def on_validation_end(self, trainer: Any, module: Any) -> None:
         if trainer.state.fn != "fit":
             self._reporter.report(_numbers(trainer.callback_metrics))
@@ -163,12 +168,17 @@ class PerdureCallback(Callback):  # type: ignore[misc]
                 self._is_saving = False
 
         point, self._point = self._point, None
-        report_is_due, self._report_is_due = self._report_is_due, False
         if point is not None:
-            self._reporter.log(point, save if can_save and not report_is_due else None)
-        if report_is_due:
-            metrics = {**_numbers(trainer.callback_metrics), "global_step": trainer.global_step}
-            self._reporter.report(metrics, save if can_save else None)
+            self._reporter.log(point, save if can_save and not self._report_is_due else None)
+        # A report waits for a batch where it can save, so that a trial that is stopped has a checkpoint.
+        if self._report_is_due and can_save:
+            self._report(trainer, save)
+
+    def _report(self, trainer: Any, save: Saver | None) -> None:
+        self._report_is_due = False
+        self._reporter.report(
+            {**_numbers(trainer.callback_metrics), "global_step": trainer.global_step}, save
+        )
 
 
 def _numbers(metrics: Mapping[str, Any]) -> dict[str, Any]:

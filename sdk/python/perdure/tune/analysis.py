@@ -26,10 +26,10 @@ class ExperimentAnalysis:
         default_mode: str | None = None,
     ) -> None:
         run = local_path(experiment_checkpoint_path)
-        document, _ = read_settings(run)
+        document, setup = read_settings(run)
         self.experiment_path = str(run)
         self.trials = read_trials(read_search(run)) if trials is None else trials
-        self.default_metric: str | None = default_metric or document.get("metric")
+        self.default_metric: str | None = default_metric or setup["metric"]
         self.default_mode: str | None = default_mode or document.get("mode")
 
     def get_best_trial(

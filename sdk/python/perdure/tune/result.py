@@ -4,19 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
+from .._unsupported import UnsupportedError
 from ._core.ranking import best_of, checked_mode
 from ._core.records import TrialRecord
 from ._core.rows import Row, data_frame, lookup
 from .checkpoint import Checkpoint
+
+TRAINING_ITERATION = "training_iteration"
+TIME_TOTAL_S = "time_total_s"
+DONE = "done"
 
 
 class Result:
     """
     Attributes:
         metrics: The last report, with the keys that Ray adds.
-        config: The trial's present config.
+        config: The config that it was made with.
         checkpoint: Its latest checkpoint, or None.
         error: Why it failed, or None.
         path: Its own folder, in which it ran.
@@ -29,6 +34,10 @@ class Result:
         self.checkpoint = trial.checkpoint
         self.error = trial.error
         self.path = trial.path
+
+    @classmethod
+    def from_path(cls, path: object) -> NoReturn:
+        raise UnsupportedError("Result.from_path", "Use Tuner.restore(run, trainable).get_results().")
 
     @property
     def best_checkpoints(self) -> Sequence[tuple[Checkpoint, Row]]:

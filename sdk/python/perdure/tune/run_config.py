@@ -8,11 +8,13 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from .._unsupported import USE_LOCAL_STORAGE, USE_OWN_LOGGER, USE_STOP_KEYS, refuse_if
+from ._core.arguments import explains_arguments, settings_of
 
 if TYPE_CHECKING:
     from .progress_reporter import CLIReporter
 
 
+@explains_arguments
 @dataclass
 class FailureConfig:
     """`max_failures` is the retries for each trial's own failures; -1 has no limit.
@@ -28,6 +30,7 @@ class FailureConfig:
             raise ValueError(f'fail_fast must be True, False or "raise", not {self.fail_fast!r}')
 
 
+@explains_arguments
 @dataclass
 class CheckpointConfig:
     """Each trial keeps its `num_to_keep` best checkpoints and its latest; with no score, that many newest.
@@ -42,6 +45,7 @@ class CheckpointConfig:
     checkpoint_at_end: bool | None = None
 
 
+@explains_arguments
 @dataclass
 class ScalingConfig:
     """The processes of one trial of a trainer. `gpu_memory` is as in `tune.with_resources`.
@@ -66,6 +70,7 @@ class ScalingConfig:
         refuse_if(self.accelerator_type, "accelerator_type", "Choose GPUs with CUDA_VISIBLE_DEVICES.")
 
 
+@explains_arguments
 @dataclass
 class RunConfig:
     """The run is kept in `storage_path/name`, by default under ~/ray_results. `verbose=0` prints no progress.
@@ -94,5 +99,5 @@ class RunConfig:
             self.stop and not isinstance(self.stop, Mapping), "a function or Stopper as `stop`", USE_STOP_KEYS
         )
         self.storage_path = self.storage_path or self.local_dir
-        self.failure_config = self.failure_config or FailureConfig()
-        self.checkpoint_config = self.checkpoint_config or CheckpointConfig()
+        self.failure_config = settings_of(FailureConfig, self.failure_config)
+        self.checkpoint_config = settings_of(CheckpointConfig, self.checkpoint_config)

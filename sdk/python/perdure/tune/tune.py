@@ -10,6 +10,7 @@ from typing import Any
 
 from .._unsupported import refuse_if
 from ._core import driver, run_files
+from ._core.arguments import explains_arguments, settings_of
 from ._core.errors import TuneError
 from ._core.experiment import Request, plan_search, run_directory
 from ._core.paths import local_path
@@ -26,6 +27,7 @@ from .tune_config import TuneConfig
 _AFTER_AUTO = ("ERRORED", "RESTART_ERRORED", "ERRORED_ONLY", "RESTART_ERRORED_ONLY")
 
 
+@explains_arguments
 def run(
     run_or_experiment: Any,
     *,
@@ -144,7 +146,7 @@ def _checkpoint_config(
     frequency: int,
     at_end: bool,
 ) -> CheckpointConfig:
-    config = CheckpointConfig(**given) if isinstance(given, Mapping) else given or CheckpointConfig()
+    config = settings_of(CheckpointConfig, given)
     if score:
         order = "min" if score.startswith("min-") else "max"
         config = dataclasses.replace(

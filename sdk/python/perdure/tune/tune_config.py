@@ -6,10 +6,12 @@ import datetime
 from dataclasses import dataclass
 
 from .._unsupported import refuse_if
+from ._core.arguments import explains_arguments
 from .schedulers import TrialScheduler
 from .search import ConcurrencyLimiter, Searcher
 
 
+@explains_arguments
 @dataclass
 class TuneConfig:
     """`metric` and `mode` may instead come from the scheduler or the searcher.

@@ -10,7 +10,9 @@ from typing import Any
 
 from .._unsupported import USE_LOCAL_STORAGE, refuse_if
 from ._core import driver, run_files
+from ._core.arguments import settings_of
 from ._core.experiment import Request, plan_search, replan_search, run_directory
+from ._core.notes import note
 from ._core.paths import local_path
 from ._core.subject import Subject
 from .analysis import ExperimentAnalysis
@@ -38,15 +40,15 @@ class Tuner:
         run_config: RunConfig | None = None,
     ) -> None:
         subject = Subject(trainable)
-        run_config = run_config or subject.run_config or RunConfig()
-        self._request = Request(subject, param_space or {}, tune_config or TuneConfig(), run_config)
+        settings = settings_of(RunConfig, run_config or subject.run_config)
+        self._request = Request(subject, param_space or {}, settings_of(TuneConfig, tune_config), settings)
         self._restoring: _Restoring | None = None
         self._results: ResultGrid | None = None
 
     @classmethod
     def can_restore(cls, path: str | os.PathLike[str], storage_filesystem: object = None) -> bool:
         refuse_if(storage_filesystem, "storage_filesystem", USE_LOCAL_STORAGE)
-        return run_files.holds_search(local_path(path))
+        return run_files.latest_sibling(local_path(path)) is not None
 
     @classmethod
     def restore(
@@ -65,9 +67,13 @@ class Tuner:
         """
         refuse_if(storage_filesystem, "storage_filesystem", USE_LOCAL_STORAGE)
         run = local_path(path)
+        latest = run_files.latest_sibling(run)
+        # Where something else had that name, the run was started beside it.
+        if latest and not run_files.holds_search(run):
+            run = latest
         run_files.read_settings(run)
-        if (latest := run_files.latest_sibling(run)) != run:
-            driver.note(f"restoring {run}, though a later run of that name is in {latest}.")
+        if latest != run:
+            note(f"restoring {run}, though a later run of that name is in {latest}.")
         flags = driver.resume_flags(
             unfinished=resume_unfinished, errored=resume_errored, restart_errored=restart_errored
         )

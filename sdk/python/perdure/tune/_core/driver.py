@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import re
-import shutil
 import signal
 import sys
 import time
@@ -17,14 +17,21 @@ from ..progress_reporter import CLIReporter
 from . import machine, run_files, session
 from .errors import TuneError
 from .freezing import Frozen, freeze
+from .notes import note
 from .paths import replace_file
 from .records import TrialRecord, read_trials
 from .run_files import Search
-from .runtime import Ending, run_session
+from .runtime import Ending, query, run_session
+from .space_changes import check_options
 from .subject import Subject
 
 _REFUSED = 2
 _LARGE = 10 * 2**20
+_BREAKDOWNS = {
+    "cannot_save": "this scheduler pauses trials, and they had no checkpoint. Pass checkpoint= to "
+    "report() at least once in each perturbation_interval or rung, or give the class save_checkpoint.",
+    "no_device": "too few working GPUs are left; `perdure doctor` shows them.",
+}
 
 
 class Outcome(NamedTuple):
@@ -49,7 +56,7 @@ def start(search: Search, subject: Subject, reporter: CLIReporter | None) -> Out
         )
     ending = _run(search, flags, reporter)
     if ending.status == _REFUSED:
-        shutil.rmtree(search.run)
+        run_files.remove_search(search.run)
     return _conclude(search, ending, reporter)
 
 
@@ -57,6 +64,8 @@ def resume(
     search: Search, subject: Subject, reporter: CLIReporter | None, leftovers: Sequence[str]
 ) -> Outcome:
     flags, pickles = _prepare(search, subject)
+    if search.space_is_new:
+        _compare_spaces(search)
     file = run_files.experiment_file(search.run)
     earlier_file, earlier_objects = file.read_bytes(), run_files.objects_in_use(search.run)
     run_files.write_search(search, pickles)
@@ -70,8 +79,12 @@ def resume(
     return _conclude(search, ending, reporter)
 
 
-def note(text: str) -> None:
-    print(f"Note: {text}", file=sys.stderr, flush=True)
+def _compare_spaces(search: Search) -> None:
+    try:
+        earlier = run_files.read_search(search.run).space
+    except (ImportError, AttributeError):  # It held something that the script no longer has.
+        return
+    check_options(earlier, search.space)
 
 
 def _prepare(search: Search, subject: Subject) -> tuple[list[str], dict[str, Frozen]]:
@@ -108,6 +121,9 @@ def _run(search: Search, flags: Sequence[str], reporter: CLIReporter | None) -> 
             if verbose:
                 encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
                 print(text.encode(encoding, "backslashreplace").decode(encoding), end="", flush=True)
+            else:
+                for line in re.findall(r"(?:warning: |the run is ending: ).*", text):
+                    note(line)
 
     def tick() -> None:
         nonlocal reported_at
@@ -124,12 +140,17 @@ def _conclude(search: Search, ending: Ending, reporter: CLIReporter | None) -> O
         os.kill(os.getpid(), ending.signal)  # It was only put off until the trials had saved.
     if ending.status == _REFUSED:
         raise ValueError(re.sub(r"^.*experiment\.json:\d+: ", "", ending.complaint))
-    way_on = f"Continue with Tuner.restore({str(search.run)!r}, trainable).fit(), or with `perdure resume`."
+    restoring = f"Continue with Tuner.restore({str(search.run)!r}, trainable).fit()"
+    way_on = f"{restoring}, or with `perdure resume`."
     if ending.signal and not (search.run / "journal").is_dir():
         raise KeyboardInterrupt(f"interrupted before any trial started. {way_on}")
     if ending.status not in (0, 1) and not ending.signal:
         cause = ending.complaint or f"perdure ended with status {ending.status} before the search did."
         raise TuneError(f"{cause}\n{way_on}")
+    if ending.status == 1:
+        reason = json.loads(query("status", search.run, "--json"))["end_reason"]
+        if reason in _BREAKDOWNS:
+            raise TuneError(f"{_BREAKDOWNS[reason]} {restoring}.")
     trials = read_trials(search)
     if reporter and search.setup["verbose"]:
         print(reporter.table(trials, search.document), end="", flush=True)

@@ -22,6 +22,7 @@ from ..schedulers import FIFOScheduler, PopulationBasedTraining, TrialScheduler
 from ..search import ConcurrencyLimiter, RandomSearch, Searcher
 from ..tune_config import TuneConfig
 from . import machine
+from .mutations import without_functions
 from .paths import local_path
 from .run_files import Search
 from .space import Json, Space
@@ -52,18 +53,21 @@ def plan_search(request: Request, run: Path) -> Search:
     scheduler = _scheduler(tuning.scheduler)
     if searcher.space and searcher.space.keys() & request.param_space.keys():
         raise ValueError("a parameter is both in the searcher's space and in param_space. Keep it in one.")
-    mutations = scheduler.hyperparam_mutations if isinstance(scheduler, PopulationBasedTraining) else None
+    written = scheduler.hyperparam_mutations if isinstance(scheduler, PopulationBasedTraining) else None
+    mutations = without_functions(written or {})
+    objective = _objective(tuning, scheduler, searcher)
+    _refuse_keys_of_attempts([*(request.run_config.stop or ()), scheduler.setting().get("time_attr")])
     space = Space(subject.own_space({**request.param_space, **(searcher.space or {})}), mutations)
     failure = request.run_config.failure_config or FailureConfig()
     document = {
         "name": run.name,
         "seed": _seed(searcher),
         "space": space.document,
-        **_objective(tuning, scheduler, searcher),
+        **(objective if "mode" in objective else {}),
         "num_samples": tuning.num_samples,
         "max_concurrent_trials": min(limits, default=None),
         "search": {"type": searcher.kind, **_present(startup_trials=searcher.startup_trials)},
-        "points_to_evaluate": [space.point(point) for point in searcher.points_to_evaluate],
+        "points_to_evaluate": [each for point in searcher.points_to_evaluate for each in space.points(point)],
         "scheduler": {**scheduler.setting(), **_present(hyperparam_mutations=space.mutations or None)},
         "stop": _stop(request.run_config.stop or {}, tuning.time_budget_s),
         "resources": subject.resources(request.param_space) or {},
@@ -78,12 +82,13 @@ def plan_search(request: Request, run: Path) -> Search:
     }
     setup = {
         "experiment": run.name,
+        "metric": objective.get("metric"),
         "at_end": document["checkpoints"]["at_end"],
         "raises": isinstance(failure.fail_fast, str),
         "first_checkpoint": subject.first_checkpoint,
         "verbose": request.run_config.verbose != 0,
     }
-    search = Search(run, _plain(_present(**document)), setup, space)
+    search = Search(run, _plain(_present(**document)), setup, space, space_is_new=True)
     _bind_to_this_process(search, subject)
     return search
 
@@ -93,6 +98,7 @@ def replan_search(search: Search, subject: Subject, param_space: Mapping[str, An
     if param_space is not None:
         search.space = Space(subject.own_space(param_space), search.space.sources["mutations"])
         search.document["space"] = search.space.document
+        search.space_is_new = True
     if resources := subject.resources(search.space.sources["param_space"]):
         search.document["resources"] = resources
     _bind_to_this_process(search, subject)
@@ -153,7 +159,12 @@ def _objective(tuning: TuneConfig, scheduler: TrialScheduler, searcher: Searcher
         raise ValueError(
             'this scheduler or searcher needs an objective, as in TuneConfig(metric="loss", mode="min")'
         )
-    return {}
+    return objective
+
+
+def _refuse_keys_of_attempts(keys: list[Any]) -> None:
+    for key in sorted({"iterations_since_restore", "time_since_restore"}.intersection(keys)):
+        raise UnsupportedError(f"{key} as a limit", "Use training_iteration or time_total_s.")
 
 
 def _seed(searcher: Searcher) -> int:

@@ -30,6 +30,8 @@ _STATUS = {
     "infeasible": "ERROR",
 }
 
+_OVERRIDABLE = {"date", "hostname", "timestamp"}
+
 
 def read_trials(search: Search, *, with_history: bool = True) -> list[TrialRecord]:
     """Without the history, a trial's only row is its last."""
@@ -73,7 +75,8 @@ class TrialRecord:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return self._config(self._trial["params"], self._trial["metrics"])
+        """That of its last report: a clone may have ended before it trained with its new one."""
+        return dict(self.rows[-1]["config"]) if self.rows else self._config(self._trial["params"], {})
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -104,7 +107,7 @@ class TrialRecord:
                 "hostname": attempt.get("node"),
                 "config": configs[number],
             }
-            rows.append({**metrics, **added})
+            rows.append({**metrics, **added, **{key: metrics[key] for key in metrics.keys() & _OVERRIDABLE}})
         return rows
 
     @property
@@ -122,12 +125,10 @@ class TrialRecord:
 
     @cached_property
     def checkpoints(self) -> list[tuple[Checkpoint, Row]]:
-        """Oldest first. One that was cloned from another trial has no report of this trial's."""
+        """Oldest first, without those that it took over from other trials."""
         by_step = {row["training_iteration"]: row for row in self.rows}
-        return [
-            (Checkpoint(kept["path"]), {} if "borrowed_from" in kept else by_step.get(kept["step"], {}))
-            for kept in self._trial["checkpoints"]
-        ]
+        own = [kept for kept in self._trial["checkpoints"] if "borrowed_from" not in kept]
+        return [(Checkpoint(kept["path"]), by_step.get(kept["step"], {})) for kept in own]
 
     @property
     def checkpoint(self) -> Checkpoint | None:

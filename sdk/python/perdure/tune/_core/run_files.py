@@ -9,6 +9,8 @@ A session's files never replace an earlier one's, so a refused `restore` cannot 
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import hashlib
 import itertools
 import json
@@ -21,6 +23,8 @@ from pathlib import Path
 from .freezing import Frozen, file_pieces, map_file, thaw
 from .paths import replace_file, sync_folder
 from .space import Json, Space
+
+_OF_A_RUN = ("checkpoints", "cluster", "journal", "lock", "shared", "staging", "trials", "tune")
 
 _LAUNCHER = b'''"""Starts one trial of a search made with perdure.tune."""
 
@@ -48,6 +52,8 @@ class Search:
     document: Json
     setup: Json
     space: Space
+    #: Whether `space` comes from the script, and not from the run.
+    space_is_new: bool = False
 
 
 def experiment_file(run: Path) -> Path:
@@ -91,22 +97,39 @@ def write_search(search: Search, pickles: dict[str, Frozen]) -> None:
 
 
 def create_search(search: Search, pickles: dict[str, Frozen]) -> None:
-    """Takes the first of `search.run` and its numbered siblings that is missing or empty."""
+    """Takes the first of `search.run` and its numbered siblings that holds no run."""
     wanted = search.run
-    search.run = draft = wanted.with_name(f".new-{os.urandom(8).hex()}")
+    # On the file system of the directory itself, which may be a link or a mount.
+    search.run = draft = (
+        wanted if wanted.is_dir() and _is_free(wanted) else wanted.parent
+    ) / f".new-{os.urandom(8).hex()}"
     try:
         write_search(search, pickles)
-        sync_folder(draft)
-        search.run = next(place for place in _siblings(wanted) if _moves_to(draft, place))
+        search.run = next(place for place in _siblings(wanted) if _moves_into(draft / "tune", place))
+        sync_folder(search.run)
         sync_folder(wanted.parent)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
+def remove_search(run: Path) -> None:
+    """For one that never started. Whatever else is in the directory stays."""
+    shutil.rmtree(run / "tune")
+    with contextlib.suppress(OSError):
+        run.rmdir()
+
+
 def latest_sibling(run: Path) -> Path | None:
-    """Of the searches that were started under one name."""
-    taken = itertools.takewhile(lambda place: place == run or os.path.lexists(place), _siblings(run))
-    return next((place for place in reversed(list(taken)) if holds_search(place)), None)
+    """Of the searches that were started under this name. Another that is called NAME-2 is none of them."""
+    numbered = run.parent.glob(glob.escape(run.name) + "-[0-9]*")
+    siblings = [
+        place for place in numbered if holds_search(place) and read_settings(place)[0]["name"] == run.name
+    ]
+    return max(
+        siblings + [run] * holds_search(run),
+        key=lambda place: ((place / "tune" / "trial.py").stat().st_mtime_ns, len(place.name), place.name),
+        default=None,
+    )
 
 
 def objects_in_use(run: Path) -> set[str]:
@@ -139,12 +162,21 @@ def _siblings(run: Path) -> Iterator[Path]:
         yield run.with_name(f"{run.name}-{number}")
 
 
-def _moves_to(draft: Path, place: Path) -> bool:
+def _is_free(place: Path) -> bool:
+    if not place.is_dir():
+        return not os.path.lexists(place)
+    return not any(os.path.lexists(place / name) for name in _OF_A_RUN)
+
+
+def _moves_into(folder: Path, place: Path) -> bool:
     """The move is the test, so that two scripts at once get a directory each."""
+    if not _is_free(place):
+        return False
+    place.mkdir(exist_ok=True)
     try:
-        draft.rename(place)
+        folder.rename(place / "tune")
     except OSError:
-        if not os.path.lexists(place):
+        if not os.path.lexists(place / "tune"):
             raise
         return False
     return True

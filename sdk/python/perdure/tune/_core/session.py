@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import datetime
+import enum
+import json
 import os
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..._metrics import unwrap_scalar
 from ..._trial import Saver, Stop, Trial
 from ..checkpoint import Checkpoint
 from ..execution.placement_groups import PlacementGroupFactory
 from .paths import SAMPLED_FILE, trial_id_text
 from .stand_ins import stand_in
+
+_TOTALS = {"timesteps_this_iter": "timesteps_total", "episodes_this_iter": "episodes_total"}
+_TOTALS_FILE = ".perdure-totals"
 
 
 class Session:
@@ -25,6 +32,8 @@ class Session:
         first = setup.get("first_checkpoint")
         self.checkpoint = trial.checkpoint or (Path(first) if first else None)
         self._sampled: dict[str, Any] = {}
+        totals = trial.checkpoint / _TOTALS_FILE if trial.checkpoint else None
+        self._totals: dict[str, Any] = json.loads(totals.read_text()) if totals and totals.exists() else {}
         self._step_began = time.monotonic()
 
     def begin(self, sampled: Mapping[str, Any]) -> None:
@@ -38,38 +47,47 @@ class Session:
     ) -> None:
         if not isinstance(metrics, Mapping):
             raise TypeError(f'metrics must be a dict, such as {{"loss": 0.4}}, not {type(metrics).__name__}')
-        full = {key: _listed(value) for key, value in metrics.items() if key != "config"}
+        full = {key: _reportable(value) for key, value in metrics.items() if key != "config"}
+        for amount, total in _TOTALS.items():
+            if full.get(amount) is not None:
+                self._totals[total] = self._totals.get(total, 0) + unwrap_scalar(full[amount])
+        full = {**self._totals, **full}
         full.setdefault("time_this_iter_s", time.monotonic() - self._step_began)
-        full["pid"] = os.getpid()
+        full.setdefault("pid", os.getpid())
         if self._sampled:
             full["config"] = self._sampled
-        self.trial.report(full, save and self._with_sampled(save), force_save=force_save)
+        self.trial.report(full, save and self._with_own_files(save), force_save=force_save)
         self._step_began = time.monotonic()
         if metrics.get("done"):
             raise Stop
 
     def log(self, metrics: Mapping[str, Any], save: Saver | None = None) -> None:
-        self.trial.log(metrics, save and self._with_sampled(save))
+        self.trial.log(metrics, save and self._with_own_files(save))
 
     def _log_and_save_later(self, metrics: Mapping[str, Any]) -> Callable[[Saver], None] | None:
         finish = self.trial._log_and_save_later(metrics)
-        return None if finish is None else lambda save: finish(self._with_sampled(save))
+        return None if finish is None else lambda save: finish(self._with_own_files(save))
 
-    def _with_sampled(self, save: Saver) -> Saver:
-        """A clone of this trial is to have its whole config."""
-        if not self._sampled or self.trial.rank != 0:
+    def _with_own_files(self, save: Saver) -> Saver:
+        """A retry, or a clone, is to go on with the same config and totals."""
+        if self.trial.rank != 0:
             return save
 
-        def save_both(directory: Path) -> None:
+        def save_all(directory: Path) -> None:
             save(directory)
-            (directory / SAMPLED_FILE).write_bytes((self.trial.dir / SAMPLED_FILE).read_bytes())
+            if self._sampled:
+                (directory / SAMPLED_FILE).write_bytes((self.trial.dir / SAMPLED_FILE).read_bytes())
+            if self._totals:
+                (directory / _TOTALS_FILE).write_text(json.dumps(self._totals))
 
-        return save_both
+        return save_all
 
 
-def _listed(value: Any) -> Any:
+def _reportable(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return {key: _listed(item) for key, item in value.items()}
+        return {key: _reportable(item) for key, item in value.items()}
+    if isinstance(value, (os.PathLike, datetime.date, datetime.timedelta, enum.Enum)):
+        return str(value)
     return value.tolist() if getattr(value, "ndim", 0) and any(size != 1 for size in value.shape) else value
 
 

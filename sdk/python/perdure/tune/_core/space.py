@@ -33,9 +33,13 @@ class Space:
         config: dict[Any, Any] = self._root.build(params, computed)
         return config
 
-    def point(self, config: Mapping[Any, Any]) -> Json:
-        point: Json = self._root.point(config)
-        return point
+    def points(self, config: Mapping[Any, Any]) -> list[Json]:
+        """As in Ray, a starting point runs with each value of the grids that it leaves open."""
+        return self._root.over_open_grids(self._root.point(config))
+
+    def options(self) -> dict[str, dict[str, Any]]:
+        """Those of each choice and grid, by their stand-ins."""
+        return {leaf.name: leaf.options() for leaf in self._root.leaves()}
 
 
 class _Leaf:
@@ -64,6 +68,9 @@ class _Leaf:
         if not _is_drawn(self._spec):
             return {"constant": self._shown}
         return {"grid" if _is_grid(self._spec) else "choice": self._options}
+
+    def options(self) -> dict[str, Any]:
+        return {str(shown): self._values.value_of(shown) for shown in self._options}
 
     def value(self, shown: Any) -> Any:
         return self._spec.finish(shown) if isinstance(self._spec, Range) else self._values.value_of(shown)
@@ -141,6 +148,26 @@ class _Group:
         if isinstance(node, _Leaf):
             for label, branch in node.branches.items():
                 self._add_entry(entries, branch, {"when": {node.name: [label]}})
+
+    def leaves(self) -> Iterator[_Leaf]:
+        waiting = list(self._children.values())
+        for node in waiting:
+            if isinstance(node, _Group):
+                yield from node.leaves()
+            elif isinstance(node, _Leaf):
+                yield node
+                waiting.extend(node.branches.values())
+
+    def over_open_grids(self, point: Json) -> list[Json]:
+        points = [point]
+        for node in self._children.values():
+            key = self._key(node.name)
+            if isinstance(node, _Group):
+                values = [inner for inner in node.over_open_grids(point.get(key, {})) if inner]
+            else:
+                values = node.entry().get("grid", []) if isinstance(node, _Leaf) and key not in point else []
+            points = [{**each, key: value} for value in values for each in points] or points
+        return points
 
     def build(self, params: Json, computed: Computed) -> Any:
         values = {key: self._build_child(node, params, computed) for key, node in self._children.items()}

@@ -11,10 +11,12 @@ from ..checkpoint import Checkpoint
 from ..result import Result
 from ..run_config import RunConfig, ScalingConfig
 from ..search.sample import takes_an_argument
+from .arguments import explains_arguments, settings_of
 from .errors import TrainingFailedError
 from .space import merged
 
 
+@explains_arguments
 class BaseTrainer:
     def __init__(
         self,
@@ -34,17 +36,20 @@ class BaseTrainer:
             raise TypeError(f"train_loop_per_worker must be a function, not {train_loop_per_worker!r}")
         self.train_loop_per_worker = train_loop_per_worker
         self.train_loop_config = dict(train_loop_config or {})
-        self.scaling_config = scaling_config or ScalingConfig()
+        self.scaling_config = settings_of(ScalingConfig, scaling_config)
         self.run_config = run_config
         self.metadata = dict(metadata or {})
         self.resume_from_checkpoint = resume_from_checkpoint
 
     def fit(self) -> Result:
-        """Runs it as a new search of one trial, and raises `TrainingFailedError` if that fails."""
+        """Runs it as a new search of one trial, and raises `TrainingFailedError` if that fails.
+
+        After Ctrl-C it raises KeyboardInterrupt, so that half a training does not pass for a whole one.
+        """
         from ..tuner import Tuner
 
         results = Tuner(self, param_space={"train_loop_config": self.train_loop_config}).fit()
-        if not results:
+        if results.num_terminated + results.num_errors == 0:
             raise KeyboardInterrupt
         result: Result = results[0]
         if result.error:

@@ -1,0 +1,5 @@
+"""What came of one trial."""
+
+from ..tune.result import Result
+
+__all__ = ["Result"]

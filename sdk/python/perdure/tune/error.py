@@ -1,0 +1,5 @@
+"""Where Ray keeps its exception."""
+
+from ._core.errors import TuneError
+
+__all__ = ["TuneError"]
