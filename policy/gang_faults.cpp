@@ -96,8 +96,8 @@ std::optional<std::size_t> find_deserter(const Crew& crew, const RankNews& culpr
   return static_cast<std::size_t>(deserter - crew.ranks().begin());
 }
 
-/// The first to fail by itself, and not for want of another; else one that was killed; else the leader. In a
-/// wind-down one that was killed comes first, as its death may have made the others fail in any way.
+/// The first to fail by itself; else the first to be killed or to fail for want of another; else the leader.
+/// In a wind-down one that was killed comes first, as its death may have made the others fail in any way.
 const RankNews& find_culprit(const Crew& crew, bool winding_down) {
   if (crew.leader().exited_cleanly() && std::ranges::none_of(crew.ranks(), &RankNews::failed))
     return crew.leader();
@@ -106,7 +106,7 @@ const RankNews& find_culprit(const Crew& crew, bool winding_down) {
     if (winding_down && !rank.exited->hung && (exit.terminated || is_shutdown_signal(exit)))
       return std::tuple(-1, Time());
     if (rank.failed()) return std::tuple(exit.secondary ? 1 : 0, rank.failed_at);
-    return std::tuple(exit.terminated ? 2 : 3, Time());
+    return exit.terminated ? std::tuple(1, rank.failed_at) : std::tuple(2, Time());
   });
 }
 

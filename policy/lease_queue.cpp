@@ -129,8 +129,9 @@ std::optional<std::string> LeaseQueue::find_blockage(const LeaseTable& table) co
     if (!node.offered) continue;
     for (const auto& info : node.offered->gpus) {
       const auto& gpu = node.gpus.at(info.uuid);
-      // These pass by themselves in a moment.
-      if (!gpu.is_known() || gpu.status().returning > 0 || !gpu.status().claims.empty()) return std::nullopt;
+      // These pass by themselves in a moment, but a broken device is never seen to give memory back.
+      const bool is_returning = gpu.status().returning > 0 && gpu.status().health != GpuHealth::quarantined;
+      if (!gpu.is_known() || is_returning || !gpu.status().claims.empty()) return std::nullopt;
       if (uses.size() < most_listed) uses.push_back(describe_use(gpu));
     }
   }

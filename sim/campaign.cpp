@@ -28,6 +28,8 @@ class Player {
     run_.subscribe([this](const Event& event) {
       if (const auto* created = std::get_if<TrialCreated>(&event.body)) note_creation(*created);
       if (std::holds_alternative<SessionStarted>(event.body)) tickets_may_skip_ = true;
+      latest_event_at_ = event.time;
+      if (const auto* blocked = std::get_if<PlacementBlocked>(&event.body)) mend_if_stuck(*blocked);
     });
     run_.subscribe_to_end([this](const SessionEnd& end) { on_end(end); });
     if (scenario_.has_rival) start_rival();
@@ -99,6 +101,14 @@ class Player {
     run_.close();
   }
 
+  /// A cluster waits for another node when the head's own GPU has broken. Its user reads that, and restarts.
+  void mend_if_stuck(const PlacementBlocked& blocked) {
+    if (scenario_.cluster.agents == 0 || blocked.reason.find("quarantined") == std::string::npos) return;
+    simulation_.after(std::chrono::minutes(2), [this, since = latest_event_at_] {
+      if (latest_event_at_ == since) run_.interrupt();
+    });
+  }
+
   void add_trial() {
     if (run_.add_trial({{"x", dice_.unit()}, {"ticket", added_}})) ++added_;
   }
@@ -146,6 +156,7 @@ class Player {
   SimulatedRun run_;
   std::optional<SimulatedRun> rival_;
   std::optional<std::string> problem_;
+  Time latest_event_at_{};
   std::uint64_t trials_ = 0;
   std::uint64_t added_ = 0;
   std::uint64_t next_ticket_ = 0;

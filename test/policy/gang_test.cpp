@@ -119,6 +119,13 @@ BOOST_AUTO_TEST_CASE(the_first_cause_is_shown_though_it_is_heard_of_last) {
   BOOST_TEST(diagnosis().detail == "rank 2 on c: the cause");
 }
 
+BOOST_AUTO_TEST_CASE(a_rank_that_an_earlier_session_killed_excuses_those_that_lost_it) {
+  exit(0, killed_with_the_rest, 14s);
+  exit(1, {.code = 1, .detail = "connection reset", .secondary = true}, 13s);
+  exit(2, killed_with_the_rest);
+  BOOST_TEST((diagnosis().outcome == Outcome::interrupted));
+}
+
 BOOST_AUTO_TEST_CASE(a_lost_node_excuses_what_the_other_ranks_made_of_it) {
   attempt.ranks.at(1).incarnation = 7;
   exit(0, {.code = 1, .detail = "a timeout in a collective"});

@@ -146,6 +146,13 @@ BOOST_AUTO_TEST_CASE(small_trials_overtake_a_large_one_only_so_often) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_wait_is_explained_though_a_broken_card_has_kept_its_memory) {
+  Cards cards({24});
+  cards.tell({.uuid = "0", .health = GpuHealth::quarantined, .detail = "lost", .returning = gibibyte});
+  BOOST_TEST(!cards.want(0, 0));
+  BOOST_TEST(cards.queue.find_blockage(cards.table).value().ends_with("GPU 0 is quarantined (lost)"));
+}
+
 BOOST_AUTO_TEST_CASE(a_trial_that_waits_for_a_stranger_holds_up_nobody) {
   Cards cards({24});
   cards.tell({.uuid = "0", .outside = 12 * gibibyte});
