@@ -69,6 +69,23 @@ bool is_folder_name(const std::string& name) {
          name.find_first_of("/\n\r\t") == std::string::npos;
 }
 
+void refuse_rays_sections(const Field& root) {
+  if (const auto rays = root.find("resources_per_trial")) {
+    rays->refuse("unknown key. Write `resources`, as in `resources: {cpus: 2, gpus: 1}`.");
+  }
+  if (const auto rays = root.find("scaling_config")) {
+    rays->refuse("unknown key. Write `resources`, as in `resources: {num_workers: 4, gpus: 1}`.");
+  }
+}
+
+void read_and_check_resources(const TopLevel& top, Settings& settings) {
+  if (top.resources) settings.resources = read_resources(*top.resources);
+  if (top.env) check_visible_devices(*top.env, settings.resources);
+  if (top.env) check_rank_variables(*top.env, settings.resources);
+  if (top.command && top.resources) add_variables_of_lone_rank(*top.resources, settings);
+  if (top.command) check_rank_command(*top.command, settings);
+}
+
 }  // namespace
 
 std::string read_name(const std::optional<Field>& field, const Field& root, const std::string& default_name) {
@@ -85,12 +102,7 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   TopLevel top(root);
   top.section.unavailable("warm_start", false);
   top.section.unavailable("tensorboard", false);
-  if (const auto rays = root.find("resources_per_trial")) {
-    rays->refuse("unknown key. Write `resources`, as in `resources: {cpus: 2, gpus: 1}`.");
-  }
-  if (const auto rays = root.find("scaling_config")) {
-    rays->refuse("unknown key. Write `resources`, as in `resources: {num_workers: 4, gpus: 1}`.");
-  }
+  refuse_rays_sections(root);
   top.section.finish(nested_names(top.space));
   if (!from_host && !top.command) {
     root.refuse("command: is missing. Add a line such as `command: [python3, train.py]`.");
@@ -116,11 +128,7 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   if (top.command) settings.command = read_command(*top.command, settings);
   if (top.env) settings.env = read_env(*top.env, settings);
   if (top.stop) settings.stop = read_stop(*top.stop, settings);
-  if (top.resources) settings.resources = read_resources(*top.resources);
-  if (top.env) check_visible_devices(*top.env, settings.resources);
-  if (top.env) check_rank_variables(*top.env, settings.resources);
-  if (top.command && top.resources) add_variables_of_lone_rank(*top.resources, settings);
-  if (top.command) check_rank_command(*top.command, settings);
+  read_and_check_resources(top, settings);
   if (top.cluster) settings.cluster = read_cluster(*top.cluster);
   if (top.failure) settings.failure = read_failure(*top.failure);
   settings.checkpoints = read_checkpoints(top.checkpoints, settings);

@@ -38,14 +38,14 @@ Handover hand_over(const RunState& state, const Settings& next, bool accepts_age
       ends.push_back(std::move(end));
     }
   }
+  const auto* why_lost =
+      accepts_agents ? "the run's resources were changed" : "the run was continued without agents";
   for (auto [name, node] : state.nodes) {
     const bool is_busy = busy_nodes.contains(name);
     if (!is_attached(node.state) || (is_busy && adopts)) continue;
     node.state = is_busy ? NodeState::lost : NodeState::left;
     node.since = state.run.last_event_at;
-    node.detail = !is_busy         ? ""
-                  : accepts_agents ? "the run's resources were changed"
-                                   : "the run was continued without agents";
+    node.detail = is_busy ? why_lost : "";
     handover.closing.push_back({.time = node.since, .body = NodeChanged{node}});
   }
   // Last, as an attempt on an agent ends only once that has been given up.

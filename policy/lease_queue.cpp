@@ -22,6 +22,12 @@ std::string describe_use(const GpuRoom& gpu) {
   return status.rivals.wish ? text + ", and it is another search's turn" : text;
 }
 
+void wish_for(const LeaseTable::Ranks& ranks, LeaseQueue::Round& round) {
+  for (const auto& rank : ranks) {
+    for (const auto& gpu : rank.gpus) round.wishes[gpu.uuid].bytes = gpu.bytes;
+  }
+}
+
 }  // namespace
 
 void LeaseQueue::add(WantLease want, Time now) {
@@ -65,10 +71,7 @@ LeaseQueue::Round LeaseQueue::serve(LeaseTable& table, Time now) {
     waiting.hopeless = !nearest && reserved.gpus.empty();
     if (!nearest) continue;
     if (waiting.overtaken >= 2 * lookahead(extent)) reserved.add(*nearest);
-    if (!round.wishes.empty() || !table.has_host_room(*nearest)) continue;
-    for (const auto& rank : *nearest) {
-      for (const auto& gpu : rank.gpus) round.wishes[gpu.uuid].bytes = gpu.bytes;
-    }
+    if (round.wishes.empty() && table.has_host_room(*nearest)) wish_for(*nearest, round);
   }
   for (auto& [uuid, wish] : round.wishes) wish.since = since_;
   return round;

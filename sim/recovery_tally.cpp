@@ -171,19 +171,22 @@ void RecoveryTally::saw_cluster(const Event& event, const RunState& before) {
     if (!homes.empty() && !homes.front().empty() && trial.step > 0)
       count(started->from_step > 0 ? "pinned_trial_stayed" : "pinned_trial_started_over");
   } else if (const auto* ended = std::get_if<AttemptEnded>(&event.body)) {
-    const auto& attempt = before.trials.at(ended->trial).record.attempts.back();
-    const bool interrupted = ended->outcome == Outcome::interrupted;
-    if (ended->outcome == Outcome::node_lost) count("moved_off_a_lost_node");
-    if (ended->outcome == Outcome::error && !ended->charged) count("spared_a_failure_on_a_new_node");
-    if (interrupted && attempt.leave_by) count("moved_off_a_draining_node");
-    if (attempt.adopted && has_succeeded(ended->state)) count("adopted_attempt_finished");
-    if (ended->detail == lost_with_the_power().detail) count("adopted_attempt_was_ahead_of_the_journal");
-    if (attempt.ranks.size() < 2) return;
-    if (ended->charged && !ended->detail.starts_with("rank 0")) count("gang_restarted_for_a_follower");
-    if (ended->outcome == Outcome::hung) count("gang_hung");
-    if (attempt.adopted && interrupted && std::ranges::count(attempt.ranks, 0U, &RankLease::incarnation) > 0)
-      count("gang_lost_the_heads_rank");
+    saw_end_in_cluster(*ended, before.trials.at(ended->trial).record.attempts.back());
   }
+}
+
+void RecoveryTally::saw_end_in_cluster(const AttemptEnded& ended, const AttemptRecord& attempt) {
+  const bool interrupted = ended.outcome == Outcome::interrupted;
+  if (ended.outcome == Outcome::node_lost) count("moved_off_a_lost_node");
+  if (ended.outcome == Outcome::error && !ended.charged) count("spared_a_failure_on_a_new_node");
+  if (interrupted && attempt.leave_by) count("moved_off_a_draining_node");
+  if (attempt.adopted && has_succeeded(ended.state)) count("adopted_attempt_finished");
+  if (ended.detail == lost_with_the_power().detail) count("adopted_attempt_was_ahead_of_the_journal");
+  if (attempt.ranks.size() < 2) return;
+  if (ended.charged && !ended.detail.starts_with("rank 0")) count("gang_restarted_for_a_follower");
+  if (ended.outcome == Outcome::hung) count("gang_hung");
+  if (attempt.adopted && interrupted && std::ranges::count(attempt.ranks, 0U, &RankLease::incarnation) > 0)
+    count("gang_lost_the_heads_rank");
 }
 
 void RecoveryTally::saw_report(const Reported& report, const TrialRecord& trial) {

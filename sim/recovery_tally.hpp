@@ -30,6 +30,7 @@ class RecoveryTally {
   void count(const std::string& path) { ++counts_.at(path); }
   void saw_decision(const Event& event, const RunState& before);
   void saw_cluster(const Event& event, const RunState& before);
+  void saw_end_in_cluster(const AttemptEnded& ended, const AttemptRecord& attempt);
   void saw_report(const Reported& report, const TrialRecord& trial);
   void saw_attempt_end(const AttemptEnded& ended, const TrialRecord& trial, const Resources& resources);
   void saw_shortage(const AttemptEnded& ended, const TrialRecord& trial, const Resources& resources);

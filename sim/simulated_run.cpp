@@ -135,9 +135,8 @@ class SimulatedRun::Machine {
   void break_connections_to(const AttemptKey& dead) {
     if (dead.trial % 2 == 1) return;
     for (const auto& [key, node] : invariants.fellows_of(dead)) {
-      auto* machine = agents_.has(node) ? agents_.hardware(node)
-                      : current_        ? current_->nodes.at(node).get()
-                                        : nullptr;
+      if (!agents_.has(node) && !current_) continue;
+      auto* machine = agents_.has(node) ? agents_.hardware(node) : current_->nodes.at(node).get();
       if (machine != nullptr) machine->launcher.break_connection(key);
     }
   }
@@ -150,7 +149,7 @@ class SimulatedRun::Machine {
 
   sim::VirtualAgents::Rig rig_for_agents() {
     const auto equip_agent = [this](std::size_t node, sim::VirtualTime& time, sim::Ferry ferry,
-                                    std::optional<Exit> doom) {
+                                    const std::optional<Exit>& doom) {
       hardware_.mend_gpus(node);
       const auto is_awaited = [this](const CheckpointId& id) {
         return awaited_checkpoint(invariants.journalled().trials.at(id.trial).record) == id;

@@ -77,10 +77,10 @@ class Head::Link final : public NodeLink {
 };
 
 struct Head::State {
-  State(ClusterPlan& given, const RunLayout& run, const Definition& definition, Interposer& interposer)
+  State(ClusterPlan& given, RunLayout run, const Definition& definition, Interposer& interposer)
       : plan(given),
         next(interposer),
-        layout(run),
+        layout(std::move(run)),
         credentials(cluster::load_or_issue_credentials(layout.cluster())),
         files(layout, std::filesystem::path(definition.source.file).parent_path(), definition),
         join{plan.port.addresses, credentials.agent, definition.settings.cluster.head_timeout},

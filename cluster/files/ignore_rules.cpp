@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace perdure::cluster {
 namespace {
@@ -23,7 +24,7 @@ bool names_match(const std::vector<std::string>& pattern, const std::vector<std:
   reaches[0] = true;
   for (const auto& part : pattern) {
     if (part == "**") {
-      std::fill(std::find(reaches.begin(), reaches.end(), true), reaches.end(), true);
+      std::fill(std::ranges::find(reaches, true), reaches.end(), true);
       continue;
     }
     for (auto n = names.size(); n > 0; --n)
@@ -51,10 +52,11 @@ void IgnoreRules::add(std::string_view line) {
 
 std::optional<bool> IgnoreRules::ignores(std::string_view path, bool is_directory) const {
   const auto names = names_in(path);
-  const auto last = std::find_if(rules_.rbegin(), rules_.rend(), [&](const Rule& rule) {
+  const auto last_first = std::views::reverse(rules_);
+  const auto last = std::ranges::find_if(last_first, [&](const Rule& rule) {
     return (is_directory || !rule.only_directories) && names_match(rule.names, names);
   });
-  if (last == rules_.rend()) return std::nullopt;
+  if (last == last_first.end()) return std::nullopt;
   return !last->keeps;
 }
 

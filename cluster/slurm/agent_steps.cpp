@@ -138,7 +138,7 @@ void AgentSteps::note_exit(Step& step, int status, bool may_start) {
   }
 }
 
-void AgentSteps::note_failure(Step& step, const std::string& why, bool may_pass) {
+void AgentSteps::note_failure(Step& step, const std::string& why, bool may_pass) const {
   if (may_pass && step.failures < most_agent_restarts) {
     step.start_at = std::chrono::steady_clock::now() + std::chrono::seconds(1 << step.failures++);
   }

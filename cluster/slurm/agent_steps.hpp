@@ -65,7 +65,7 @@ class AgentSteps {
   [[nodiscard]] bool is_overdue(const Step& step) const;
   void start(Step& step);
   void note_exit(Step& step, int status, bool may_start);
-  void note_failure(Step& step, const std::string& why, bool may_pass);
+  void note_failure(Step& step, const std::string& why, bool may_pass) const;
   [[nodiscard]] std::filesystem::path log_of(const Step& step) const;
   /// The ids of the run's steps, by node.
   [[nodiscard]] std::map<std::string, std::string> listed_steps() const;

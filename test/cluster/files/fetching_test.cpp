@@ -1,7 +1,8 @@
 #include "cluster/files/copy_cache.hpp"
 #include "test/cluster/files/rig.hpp"
 
-namespace perdure::test {
+using namespace perdure;
+using namespace perdure::test;
 
 BOOST_FIXTURE_TEST_SUITE(fetching, FilesRig)
 
@@ -191,5 +192,3 @@ BOOST_AUTO_TEST_CASE(the_head_serves_only_its_trees) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
-
-}  // namespace perdure::test

@@ -193,7 +193,7 @@ struct FilesRig {
   }
 
   /// What the head has against a question that no agent would ask.
-  std::string objection_to(const Question& question, const std::string& node = "node") const {
+  [[nodiscard]] std::string objection_to(const Question& question, const std::string& node = "node") const {
     const auto answer = cluster::unpack_frame<FileAnswer>(server->serve(node, cluster::pack_frame(question)));
     const auto* refusal = std::get_if<FileRefusal>(&answer.header.body);
     return refusal != nullptr ? std::string(name_of(refusal->obstacle)) : "none";

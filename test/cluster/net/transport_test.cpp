@@ -134,9 +134,10 @@ BOOST_FIXTURE_TEST_CASE(messages_of_any_size_cross_under_the_connections_name, T
     gateway->send("n", {Launch{.command = {text}}});
     BOOST_TEST((agent.messages.next() == ToNode{Launch{.command = {text}}}));
   }
-  const auto bidding = std::async(std::launch::async, [this] { gateway->bid_farewell(); });
+  auto bidding = std::async(std::launch::async, [this] { gateway->bid_farewell(); });
   BOOST_TEST(agent.farewells.next());
   agent.link.close();
+  bidding.get();
 }
 
 // With CAF's own connection timeout, about one in eight fails.
@@ -153,6 +154,7 @@ BOOST_FIXTURE_TEST_CASE(each_question_gets_its_own_answer, TestHead) {
   TestAgent agent(*this);
   agent.welcomes.next();
   std::vector<std::future<bool>> askers;
+  askers.reserve(9);
   for (std::size_t asker = 0; asker < 9; ++asker) {
     askers.push_back(std::async(std::launch::async, [&agent, asker] {
       const std::string question(most_exchange_bytes / 8 * asker, 'q');

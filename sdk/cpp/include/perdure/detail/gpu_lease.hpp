@@ -26,9 +26,10 @@ inline std::vector<int> own_devices(int visible) {
   const char* variable = std::getenv("PERDURE_GPUS");
   std::istringstream listed(variable != nullptr ? variable : "");
   std::vector<int> own;
-  for (int index = 0; listed >> index; listed.ignore()) own.push_back(index);
+  int highest = 0;
+  for (int index = 0; listed >> index; listed.ignore()) highest = std::max(highest, own.emplace_back(index));
   // A program that narrows CUDA_VISIBLE_DEVICES itself has numbered the devices anew.
-  if (own.empty() || *std::max_element(own.begin(), own.end()) >= visible) {
+  if (own.empty() || highest >= visible) {
     own.resize(static_cast<std::size_t>(visible));
     std::iota(own.begin(), own.end(), 0);
   }
