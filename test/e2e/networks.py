@@ -9,6 +9,8 @@ import socket
 import subprocess
 import threading
 
+from processes import wait_until
+
 
 class Namespaces:
     """Each node has a network namespace of its own, joined by a bridge in yet another.
@@ -39,10 +41,9 @@ class Namespaces:
         if name not in self._holders:
             self._hold(name)
             pid = self._holders[name].pid
-            self._ip(
-                "switch",
-                f"link add to-{name} master bridge0 up type veth peer name eth0 index 90 netns {pid}",
-            )
+            # The kernel heeds a peer's index only if the link has one too.
+            link = f"to-{name} index {100 + len(self._holders)} master bridge0 up"
+            self._ip("switch", f"link add {link} type veth peer name eth0 index 90 netns {pid}")
             address = f"address add 10.9.0.{len(self._holders) - 1}/24 dev eth0"
             self._ip(name, address, "link set eth0 up", "link set lo up")
         return self._entry(name)
@@ -54,6 +55,8 @@ class Namespaces:
         """Gives the node an interface that is listed before its way to the others."""
         link = "link add name side index 50 up type veth peer name end index 51"
         self._ip(name, link, "link set end up", "address add 10.8.0.1/24 dev side")
+        show = [*self._entry(name), "ip", "link", "show", "side"]
+        wait_until(lambda: b"state UP" in subprocess.check_output(show), "the kernel has seen the carrier")
 
     def cut(self, name):
         self._ip("switch", f"link set to-{name} nomaster")

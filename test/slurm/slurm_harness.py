@@ -60,7 +60,7 @@ class Slurm:
             text=True,
             timeout=PATIENCE,
         )
-        assert result.returncode == status, result.stdout
+        assert status in (None, result.returncode), result.stdout
         return result.stdout
 
     def head_command(self, *options):

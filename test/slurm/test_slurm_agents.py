@@ -112,7 +112,8 @@ def test_flags_cannot_raise_what_was_granted(slurm, search):
 def test_a_job_that_no_longer_has_room_for_a_gang_is_requeued(slurm, search):
     define_endless(search, resources={"num_workers": 2})
     job = slurm.start_example(trials=2)
-    slurm.call("scancel", "--signal=TERM", job.agent_step("node2"))
+    # scancel fails if the step has gone by the time that it looks again.
+    slurm.call("scancel", "--signal=TERM", job.agent_step("node2"), status=None)
     job.wait_until(lambda: job.field("Restarts") == "1", "the job is requeued")
     assert "Too few agents for one trial are left" in job.output
     assert not any(column(attempts_of(search), "charged"))
