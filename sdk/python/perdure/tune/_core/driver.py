@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import re
 import signal
@@ -19,9 +18,9 @@ from .errors import TuneError
 from .freezing import Frozen, freeze
 from .notes import note
 from .paths import replace_file
-from .records import TrialRecord, read_trials
+from .records import TrialRecord, read_status, read_trials
 from .run_files import Search
-from .runtime import Ending, query, run_session
+from .runtime import Ending, run_session
 from .space_changes import check_options
 from .subject import Subject
 
@@ -89,7 +88,7 @@ def _compare_spaces(search: Search) -> None:
 
 def _prepare(search: Search, subject: Subject) -> tuple[list[str], dict[str, Frozen]]:
     refuse_if(
-        session.is_active(), "a search or a trainer inside a trial", "Pass the trainer itself to the Tuner."
+        session.current(), "a search or a trainer inside a trial", "Pass the trainer itself to the Tuner."
     )
     flags = machine.current().flags(needs_gpus=bool(search.document["resources"].get("gpus")))
     return flags, {
@@ -147,11 +146,10 @@ def _conclude(search: Search, ending: Ending, reporter: CLIReporter | None) -> O
     if ending.status not in (0, 1) and not ending.signal:
         cause = ending.complaint or f"perdure ended with status {ending.status} before the search did."
         raise TuneError(f"{cause}\n{way_on}")
-    if ending.status == 1:
-        reason = json.loads(query("status", search.run, "--json"))["end_reason"]
-        if reason in _BREAKDOWNS:
-            raise TuneError(f"{_BREAKDOWNS[reason]} {restoring}.")
-    trials = read_trials(search)
+    status = read_status(search)
+    if ending.status == 1 and status["end_reason"] in _BREAKDOWNS:
+        raise TuneError(f"{_BREAKDOWNS[status['end_reason']]} {restoring}.")
+    trials = read_trials(search, status)
     if reporter and search.setup["verbose"]:
         print(reporter.table(trials, search.document), end="", flush=True)
     interrupted = ending.status not in (0, 1)

@@ -33,9 +33,15 @@ _STATUS = {
 _OVERRIDABLE = {"date", "hostname", "timestamp"}
 
 
-def read_trials(search: Search, *, with_history: bool = True) -> list[TrialRecord]:
+def read_status(search: Search) -> Json:
+    return dict(json.loads(query("status", search.run, "--json")))
+
+
+def read_trials(
+    search: Search, status: Json | None = None, *, with_history: bool = True
+) -> list[TrialRecord]:
     """Without the history, a trial's only row is its last."""
-    trials = json.loads(query("status", search.run, "--json"))["trials"]
+    trials = (status or read_status(search))["trials"]
     reports = defaultdict(list)
     if with_history:
         for line in query("results", search.run, "--history", "--format=jsonl").splitlines():

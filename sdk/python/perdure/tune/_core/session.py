@@ -25,7 +25,7 @@ _TOTALS_FILE = ".perdure-totals"
 class Session:
     """A `Trial` whose reports and checkpoints carry what Ray's results need."""
 
-    def __init__(self, trial: Trial, setup: Mapping[str, Any]) -> None:
+    def __init__(self, trial: Trial, setup: dict[str, Any]) -> None:
         self.trial = trial
         self.setup = setup
         self.metadata: Mapping[str, Any] = {}
@@ -92,10 +92,6 @@ def _reportable(value: Any) -> Any:
 
 
 _session: Session | None = None
-
-
-def is_active() -> bool:
-    return _session is not None
 
 
 def current() -> Session | None:

@@ -46,7 +46,7 @@ def _train(session: Session, objects: Path) -> None:
     with contextlib.suppress(OSError):
         os.chdir(setup["cwd"])
     trainable = thaw(map_file(objects / setup["trainable"]))
-    space = load_space(objects, dict(setup), use_gpu=True)
+    space = load_space(objects, setup, use_gpu=True)
     sampled = _sampled_values(space, trial)
     if os.environ.get("RAY_CHDIR_TO_TRIAL_DIR") != "0":
         os.chdir(trial.dir)
