@@ -55,6 +55,8 @@ struct Session {
 
   /// Sees each of the session's events once, after it has committed, with the state at that commit.
   std::function<void(std::span<const Event>, const RunState&)> on_commit{};
+  /// Sees the latest figures of a device, which are not journalled.
+  std::function<void(const std::string& node, const GpuStatus&)> on_gpu_status{};
   /// Called last, when no actor will use the world again.
   std::function<void(const SessionEnd&)> on_end{};
 };

@@ -5,6 +5,8 @@
 #include "actors/actor.hpp"
 #include "actors/spawn.hpp"
 #include "policy/ending.hpp"
+#include "policy/lineup.hpp"
+#include "policy/orders.hpp"
 #include "policy/planning.hpp"
 #include "policy/retention.hpp"
 #include "policy/verdict.hpp"
@@ -20,6 +22,8 @@ namespace {
 /// Free places are filled in rounds, one at a time: read what has changed in the journal, wake the paused
 /// trials that the scheduler chooses, and have the searcher suggest the rest on the executor. Each decision
 /// records the position that was read, and reports are judged all the while.
+///
+/// The user's orders are carried out between rounds, one at a time, by the trial's actor if it has one.
 class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
  public:
   ExperimentActor(Setup setup, Elders elders)
@@ -36,6 +40,8 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void on(LoadTrial load, Promise<TrialSnapshot> promise) {
     active_.insert_or_assign(load.trial, sender<TrialHandle>());
     promise.delegate(elders_.journal, load);
+    recall_order_from(load.trial);
+    if (!orders_.empty()) advance();
   }
 
   void on(const Judge& judge, Promise<Event> promise) {
@@ -64,10 +70,21 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     const auto& trial = left.entry.record;
     if (active_.erase(trial.id) == 0) return;
     pausing_.erase(trial.id);
-    put_away(left.entry);
-    searcher_declined_ = false;
-    round_due_ = true;
-    weigh(trial);
+    recall_order_from(trial.id);
+    take_back(left.entry);
+    advance();
+  }
+
+  void on(UserOrder order) {
+    orders_.push_back(order);
+    advance();
+  }
+
+  void on(OrderAnswer answer) {
+    if (orders_.empty() || orders_.front().number != answer.number) return;
+    orders_.pop_front();
+    order_is_with_ = OrderIsWith::nobody;
+    tell(elders_.supervisor, std::move(answer));
     advance();
   }
 
@@ -95,6 +112,8 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void on_alarm() { advance(); }
 
  private:
+  enum class OrderIsWith : std::uint8_t { nobody, trial, journal };
+
   void load(const RunState& state) {
     run_ = state.run;
     if (run_.ended) {
@@ -124,19 +143,21 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
 
   /// Takes a trial that has no actor.
   void put_away(const TrialEntry& entry) {
-    const auto& trial = entry.record;
-    if (is_finished(trial.state)) {
-      drop(kept_.admit(entry));
-    } else if (trial.state == TrialState::paused) {
-      paused_.emplace(trial.id, entry);
-    } else {
-      waiting_.push_back(trial.id);
-    }
+    if (is_finished(entry.record.state)) return drop(kept_.admit(entry));
+    lineup_.add(entry);
+  }
+
+  /// The same, for one that has changed.
+  void take_back(const TrialEntry& entry) {
+    put_away(entry);
+    searcher_declined_ = false;
+    round_due_ = true;
+    weigh(entry.record);
   }
 
   /// Looks at what a trial's fate means for the run.
   void weigh(const TrialRecord& trial) {
-    if (!is_finished(trial.state) || ran_in_session(trial, run_.session)) guard_.observe(trial);
+    if (!has_failed(trial.state) || ran_in_session(trial, run_.session)) guard_.observe(trial);
     if (const auto reason = ending_caused_by(settings(), trial, run_.session))
       begin_ending(*reason, {trial.id});
   }
@@ -145,17 +166,20 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     if (!searcher_ || run_.ended) return;
     if (!in_round_) create_added_trials();
     check_for_ending();
+    if (!orders_.empty()) return serve_order();
     if (!run_.ending) {
-      while (active_.size() < width() && !waiting_.empty()) activate_next();
+      while (active_.size() < width() && !lineup_.ready.empty()) activate_next();
       if (!in_round_ && pausing_.empty() && (round_due_ || new_trials_wanted() > 0)) begin_round();
     }
     if (in_round_) return;
     if (!active_.empty() && active_.size() == capacity_.orphans && pausing_.empty())
       begin_ending(EndReason::no_device);
+    if (only_the_user_can_go_on())
+      begin_ending(EndReason::paused, {lineup_.held.begin(), lineup_.held.end()});
     if (run_.ending && is_final(run_.ending->reason)) {
       // They are not coming back, and each journals its own stop.
-      for (const auto& [id, entry] : std::exchange(paused_, {})) waiting_.push_back(id);
-      while (!waiting_.empty()) activate_next();
+      lineup_.wake_all();
+      while (!lineup_.ready.empty()) activate_next();
     }
     if (active_.empty() && (run_.ending || !has_more_to_run())) end_run();
   }
@@ -181,7 +205,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void wake_trials() {
     const auto now_facing = outlook();
     std::vector<Event> events;
-    for (auto& woken : choose_wakings(*scheduler_, paused_, now_facing, free_places())) {
+    for (auto& woken : choose_wakings(*scheduler_, lineup_.paused, now_facing, free_places())) {
       woken.read_position = read_position_;
       events.push_back(stamped(std::move(woken)));
     }
@@ -192,8 +216,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     ask(elders_.journal, AppendWakings{events}, [this, events](Accepted reply) {
       for (const auto& event : reply.accepted ? events : std::vector<Event>{}) {
         apply(run_, event);
-        waiting_.push_back(std::get<TrialWoken>(event.body).trial);
-        paused_.erase(waiting_.back());
+        lineup_.wake(std::get<TrialWoken>(event.body).trial);
       }
       // Places that are still free go to a searcher that knows of this.
       round_due_ = true;
@@ -202,7 +225,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   }
 
   void stop_paused_trials() {
-    for (auto& [id, entry] : std::exchange(paused_, {})) {
+    for (auto& [id, entry] : std::exchange(lineup_.paused, {})) {
       auto stopped = stamped(never_woken(entry.record));
       apply(entry, stopped);
       append({std::move(stopped)}, [] {});
@@ -224,7 +247,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
       searcher_exhausted_ = proposals.exhausted;
       // A result that came during the fit may change its mind.
       searcher_declined_ = proposals.trials.size() < count && !round_due_;
-      round_due_ = round_due_ || (!paused_.empty() && !searcher_has_more());
+      round_due_ = round_due_ || (!lineup_.paused.empty() && !searcher_has_more());
       for (auto& created : proposals.trials) create_trial(std::move(created));
       end_round();
     };
@@ -235,6 +258,54 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void end_round() {
     in_round_ = false;
     advance();
+  }
+
+  // The user's orders.
+
+  void serve_order() {
+    if (in_round_ || order_is_with_ != OrderIsWith::nobody) return;
+    const auto order = orders_.front();
+    if (const auto actor = order.trial ? active_.find(*order.trial) : active_.end(); actor != active_.end()) {
+      if (!actor->second) return;
+      order_is_with_ = OrderIsWith::trial;
+      return tell(actor->second, order);
+    }
+    order_is_with_ = OrderIsWith::journal;
+    if (!order.trial) {
+      const auto ruling = rule_on_run_order(settings(), run_.ending, order, now());
+      if (ruling.ending) announce(*ruling.ending);
+      answer_after({}, ruling.answer);
+    } else if (*order.trial >= next_id_) {
+      answer_after({}, refusal_of(order, fmt::format("the run has no trial {}", *order.trial)));
+    } else {
+      ask(elders_.journal, LoadTrial{*order.trial},
+          [this, order](TrialSnapshot& snapshot) { obey(order, snapshot.entry); });
+    }
+  }
+
+  void obey(const UserOrder& order, TrialEntry& entry) {
+    const auto ruling = rule_on_trial_order(settings(), run_.ending, entry, order, now());
+    answer_after(ruling.events, ruling.answer);
+    if (ruling.events.empty()) return;
+    lineup_.remove(entry.record);
+    kept_.withdraw(entry.record.id);
+    for (const auto& event : ruling.events) apply(entry, event);
+    take_back(entry);
+  }
+
+  void answer_after(std::vector<Event> events, OrderAnswer answer) {
+    append(std::move(events), [this, answer = std::move(answer)] { on(answer); });
+  }
+
+  /// The trial's actor has left or been replaced, and will not answer.
+  void recall_order_from(TrialId trial) {
+    if (order_is_with_ == OrderIsWith::trial && orders_.front().trial == trial)
+      order_is_with_ = OrderIsWith::nobody;
+  }
+
+  [[nodiscard]] bool only_the_user_can_go_on() const {
+    const bool scheduler_was_asked = !round_due_ && (lineup_.paused.empty() || free_places() > 0);
+    return !lineup_.held.empty() && is_idle() && !searcher_has_more() && scheduler_was_asked;
   }
 
   // The run's end.
@@ -275,7 +346,8 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
 
   void end_run() {
     auto reason = run_.ending ? run_.ending->reason : EndReason::exhausted;
-    const bool cut_short = reason == EndReason::interrupted || reason == EndReason::no_device;
+    const bool cut_short =
+        reason == EndReason::interrupted || reason == EndReason::paused || reason == EndReason::no_device;
     if (cut_short && !has_more_to_run()) reason = EndReason::exhausted;
     append({stamped(RunEnded{reason})}, [this, reason] { tell(elders_.supervisor, RunEnded{reason}); });
   }
@@ -287,15 +359,20 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   }
 
   [[nodiscard]] std::uint64_t free_places() const {
-    return width() - std::min<std::uint64_t>(width(), active_.size() + waiting_.size());
+    return width() - std::min<std::uint64_t>(width(), active_.size() + lineup_.ready.size());
   }
 
   [[nodiscard]] bool searcher_has_more() const { return !searcher_exhausted_ && !searcher_declined_; }
   [[nodiscard]] bool is_kept_open() const { return session().keep_open && !closed_; }
   [[nodiscard]] bool has_unstarted() const {
-    return !waiting_.empty() || !paused_.empty() || searcher_has_more();
+    return !lineup_.ready.empty() || !lineup_.paused.empty() || searcher_has_more();
   }
-  [[nodiscard]] bool has_more_to_run() const { return has_unstarted() || is_kept_open(); }
+  [[nodiscard]] bool has_more_to_run() const {
+    return has_unstarted() || is_kept_open() || !lineup_.held.empty();
+  }
+  [[nodiscard]] bool is_idle() const {
+    return active_.empty() && lineup_.ready.empty() && added_.empty() && !is_kept_open();
+  }
   [[nodiscard]] bool others_wait() const {
     return capacity_.queued || (active_.size() >= width() && has_unstarted());
   }
@@ -306,8 +383,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
 
   [[nodiscard]] Outlook outlook() const {
     if (searcher_has_more()) return Outlook::new_trials;
-    const bool idle = active_.empty() && waiting_.empty() && added_.empty();
-    return idle && !is_kept_open() ? Outlook::last_call : Outlook::no_new_trials;
+    return is_idle() && lineup_.held.empty() ? Outlook::last_call : Outlook::no_new_trials;
   }
 
   void create_added_trials() {
@@ -323,12 +399,12 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     created.read_position = read_position_;
     guard_.observe(record_of(created));
     append({stamped(std::move(created))}, [] {});
-    waiting_.push_back(next_id_++);
+    lineup_.ready.push_back(next_id_++);
   }
 
   void activate_next() {
-    activate(waiting_.front());
-    waiting_.pop_front();
+    activate(lineup_.ready.front());
+    lineup_.ready.pop_front();
   }
 
   /// Need not wait for a commit: the trial's actor does nothing until the journal answers its load.
@@ -369,10 +445,11 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   std::map<TrialId, TrialRecord> unobserved_;  // Read, and not yet shown to the searcher.
   bool searcher_exhausted_ = false;
   bool searcher_declined_ = false;  // It has nothing until another result comes.
-  std::deque<TrialId> waiting_;     // Ready to run, with no actor.
-  PausedTrials paused_;
+  Lineup lineup_;
   std::set<TrialId> pausing_;              // Paused in the journal, with an actor that is about to leave.
   std::map<TrialId, TrialHandle> active_;  // Null until the actor asks to load.
+  std::deque<UserOrder> orders_;
+  OrderIsWith order_is_with_ = OrderIsWith::nobody;  // The first of them.
 };
 
 }  // namespace

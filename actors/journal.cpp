@@ -82,6 +82,9 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
       promise.deliver(TrialSnapshot{state_.trials.at(load.trial), state_.run});
     });
   }
+  void on(Inspect inspect) {
+    enqueue({}, [this, look = std::move(inspect.look)] { look(state_); });
+  }
 
   void on_alarm() { flush(); }
 

@@ -184,6 +184,7 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
 
   void note(const std::string& node, const GpuStatus& status) {
     if (!leases_.knows_node(node) || !leases_.update(node, status)) return;
+    if (session().on_gpu_status) session().on_gpu_status(node, status);
     const auto condition = leases_.nodes().at(node).gpus.at(status.uuid).condition(node);
     auto& known = journalled_[{node, status.uuid}];
     if (is_worth_telling(condition, known)) journal(GpuChanged{known = condition});

@@ -56,6 +56,20 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
   void on(Close close) { relay(orders_.emplace_back(close)); }
   void on(Interrupt interrupt) { relay(orders_.emplace_back(interrupt)); }
 
+  void on(GiveOrder give) {
+    give.order.number = ++user_orders_;
+    relay(give.order);
+    unanswered_.emplace(user_orders_, std::move(give));
+  }
+
+  void on(const OrderAnswer& answer) {
+    if (const auto given = unanswered_.extract(answer.number)) given.mapped().on_answer(answer);
+  }
+
+  void on(Inspect inspect) {
+    if (elders_.journal) tell(elders_.journal, std::move(inspect));
+  }
+
   void on(Crash crash) {
     if (belongs_to_node(crash.role)) return crash_on_node(crash);
     const auto child = children_.find({crash.role, crash.index});
@@ -68,7 +82,7 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
  private:
   using ChildId = std::pair<Role, std::uint64_t>;
 
-  using Order = std::variant<AddTrial, Close, Interrupt>;
+  using Order = std::variant<AddTrial, Close, Interrupt, UserOrder>;
 
   struct Child {
     caf::actor actor;           // Null while it is down.
@@ -203,6 +217,7 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
     self()->monitor(child.actor);
     if (id.first == Role::experiment) {
       for (const auto& order : orders_) relay(order);
+      for (const auto& [number, given] : unanswered_) relay(given.order);
     }
     if (!child.failure.empty()) journal_restart(id, std::exchange(child.failure, {}));
   }
@@ -252,6 +267,8 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
   std::uint64_t gpus_ = 0;
   std::vector<Order> orders_;
   std::uint64_t added_trials_ = 0;
+  std::map<std::uint64_t, GiveOrder> unanswered_;
+  std::uint64_t user_orders_ = 0;
   std::optional<SessionEnd> end_;
 };
 

@@ -31,6 +31,14 @@ void Tree::interrupt(bool at_once) {
   caf::anon_send(root_->supervisor, Interrupt{at_once});
 }
 
+void Tree::steer(UserOrder order, std::function<void(const OrderAnswer&)> on_answer) {
+  caf::anon_send(root_->supervisor, GiveOrder{order, std::move(on_answer)});
+}
+
+void Tree::inspect(std::function<void(const RunState&)> look) {
+  caf::anon_send(root_->supervisor, Inspect{std::move(look)});
+}
+
 void Tree::crash(Role role, std::uint64_t index) {
   caf::anon_send(root_->supervisor, Crash{role, index});
 }

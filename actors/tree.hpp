@@ -27,6 +27,12 @@ class Tree {
   /// Ends the session, letting trials checkpoint first unless `at_once`.
   void interrupt(bool at_once);
 
+  /// Orders are carried out in turn. `on_answer` is called from an actor, unless the session ends first.
+  void steer(UserOrder order, std::function<void(const OrderAnswer&)> on_answer);
+
+  /// Has an actor call `look` with the committed state. Nothing comes of it while the journal restarts.
+  void inspect(std::function<void(const RunState&)> look);
+
   /// Kills one actor, which the supervisor then restarts.
   void crash(Role role, std::uint64_t index = 0);
 

@@ -5,6 +5,7 @@
 #include "policy/attempt.hpp"
 #include "policy/demand.hpp"
 #include "policy/gang_faults.hpp"
+#include "policy/orders.hpp"
 #include "policy/retention.hpp"
 #include "policy/verdict.hpp"
 
@@ -38,6 +39,11 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
 
   void on(RunEnding news) {
     ending_ = std::move(news.ending);
+    advance();
+  }
+
+  void on(UserOrder order) {
+    order_ = order;
     advance();
   }
 
@@ -102,6 +108,8 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     // Even while busy: a slow commit must not hold up a kill.
     if (running()) steer_processes();
     if (busy_) return;
+    // In any other state this actor is about to leave, and the experiment then sees to the order.
+    if (order_ && (running() || trial().state == TrialState::pending)) return obey(*order_);
     if (!running()) return prepare_attempt();
 
     auto& crew = driver().crew();
@@ -119,6 +127,12 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     const auto inquest = hold_inquest(settings(), trial(), crew, driver().aborted(), winding(), now());
     if (inquest.again_at) wake_at(*inquest.again_at);
     if (inquest.diagnosis) end_attempt(*inquest.diagnosis);
+  }
+
+  void obey(UserOrder order) {
+    order_.reset();
+    auto ruling = rule_on_trial_order(settings(), ending_, entry_, order, now());
+    commit(std::move(ruling.events), [this, answer = ruling.answer] { tell(elders_.experiment, answer); });
   }
 
   // Between attempts.
@@ -314,6 +328,7 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   TrialId id_;
   TrialEntry entry_;
   std::optional<Ending> ending_;
+  std::optional<UserOrder> order_;
   std::optional<std::uint32_t> session_;  // Nothing until the trial is loaded.
   bool busy_ = true;
   Measured shared_peaks_;

@@ -29,6 +29,7 @@ struct TopLevel {
   std::optional<Field> parse = section.take("parse");
   std::optional<Field> shared = section.take("shared");
   std::optional<Field> cluster = section.take("cluster");
+  std::optional<Field> tensorboard = section.take("tensorboard");
 };
 
 /// Names that people put at the top, though they belong in a section.
@@ -101,7 +102,6 @@ std::string read_name(const std::optional<Field>& field, const Field& root, cons
 Settings read_settings(const Field& root, const std::string& default_name, bool from_host) {
   TopLevel top(root);
   top.section.unavailable("warm_start", false);
-  top.section.unavailable("tensorboard", false);
   refuse_rays_sections(root);
   top.section.finish(nested_names(top.space));
   if (!from_host && !top.command) {
@@ -131,6 +131,7 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   read_and_check_resources(top, settings);
   if (top.cluster) settings.cluster = read_cluster(*top.cluster);
   if (top.failure) settings.failure = read_failure(*top.failure);
+  if (top.tensorboard) settings.tensorboard = top.tensorboard->boolean();
   settings.checkpoints = read_checkpoints(top.checkpoints, settings);
   return settings;
 }

@@ -4,6 +4,7 @@
 
 #include "messages/memory_curve.hpp"
 #include "messages/overloaded.hpp"
+#include "messages/scheduling.hpp"
 
 namespace perdure {
 namespace {
@@ -119,6 +120,7 @@ void change(TrialEntry& entry, const AttemptEnded& end, Time time) {
   if (end.device_setback) ++trial.device_setbacks;
   trial.state = end.state;
   trial.stop = end.stop;
+  if (is_finished(end.state)) trial.order.reset();
   trial.running_time += time - attempt.started_at - attempt.idle;
   trial.retry_at = time + end.backoff;
   if (end.charged) ++trial.failures;
@@ -141,11 +143,23 @@ void change(TrialEntry& entry, const AttemptRecalled& recall, Time) {
   open_attempt(entry.record, recall.attempt).leave_by = recall.deadline;
 }
 
+void change(TrialEntry& entry, const TrialSteered& steered, Time) {
+  auto& trial = entry.record;
+  trial.state = steered.state;
+  trial.order.reset();
+  if (steered.verb == OrderVerb::retry) return;
+  trial.order = steered.verb;
+  if (trial.state != TrialState::running) return;
+  auto& leave_by = trial.attempts.back().leave_by;
+  leave_by = std::min(leave_by.value_or(Time::max()), steered.deadline);
+}
+
 void change(TrialEntry&, const AttemptStalled&, Time) {}
 
 void change(TrialEntry& entry, const TrialStopped& stopped, Time) {
   entry.record.state = TrialState::stopped;
   entry.record.stop = stopped.stop;
+  entry.record.order.reset();
 }
 
 void change(TrialEntry& entry, const TrialReopened& reopened, Time) {
@@ -157,8 +171,7 @@ void change(TrialEntry& entry, const TrialReopened& reopened, Time) {
     trial.stop.reset();
   }
   // One that the run's end found paused has still to earn its place.
-  const bool was_paused = trial.pause_step && trial.attempts.back().outcome == Outcome::paused;
-  trial.state = was_paused && !reopened.from_scratch ? TrialState::paused : TrialState::pending;
+  trial.state = awaits_waking(trial) && !reopened.from_scratch ? TrialState::paused : TrialState::pending;
   trial.failures = trial.setbacks = trial.uncharged_setbacks = trial.device_setbacks = 0;
   trial.need = {};
   trial.retry_at = {};

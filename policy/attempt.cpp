@@ -22,6 +22,10 @@ bool leaves_home(const Settings& settings, const TrialRecord& trial, const std::
 
 }  // namespace
 
+bool keeps_own_checkpoints(const Settings& settings) {
+  return !settings.parse.empty() && mentions_placeholder("trial_dir", settings.command, settings.env);
+}
+
 std::vector<std::string> homes_of(const Settings& settings, const TrialRecord& trial) {
   for (const auto& attempt : trial.attempts | std::views::reverse) {
     const bool could_not_start = may_blame_its_node(attempt) && !attempt.charged &&

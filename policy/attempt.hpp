@@ -6,6 +6,9 @@
 
 namespace perdure {
 
+/// A program with no SDK that is told of its folder is taken to continue from what it has left there.
+bool keeps_own_checkpoints(const Settings& settings);
+
 /// Where a program that is told of `{trial_dir}` has left its files: by rank, a node, or "" for the run
 /// directory. Empty if the trial may run anywhere.
 std::vector<std::string> homes_of(const Settings& settings, const TrialRecord& trial);

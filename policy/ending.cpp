@@ -52,10 +52,10 @@ void StartupGuard::observe(const TrialRecord& trial) {
   };
   if (std::ranges::any_of(trial.attempts, alive_now)) {
     disarm();
-  } else if (has_succeeded(trial.state) || trial.state == TrialState::infeasible ||
+  } else if (has_succeeded(trial.state) || trial.state == TrialState::infeasible || is_held(trial) ||
              std::ranges::any_of(trial.attempts, shows_life)) {
     // A trial that once worked says nothing about starting: it may just fail again where it failed before.
-    // Nor does one that is too large.
+    // Nor does one that is too large, or that the user has paused.
     fates_.erase(trial.id);
   } else if (has_failed(trial.state)) {
     fates_[trial.id] = Fate::errored;

@@ -7,6 +7,7 @@
 
 #include "policy/backoff.hpp"
 #include "policy/leak.hpp"
+#include "policy/orders.hpp"
 #include "policy/probation.hpp"
 #include "policy/shortage.hpp"
 
@@ -40,6 +41,20 @@ TrialState state_after(Outcome outcome, const Ruling& ruling) {
   if (outcome == Outcome::stopped) return TrialState::stopped;
   if (outcome == Outcome::paused) return TrialState::paused;
   return ruling.give_up ? TrialState::errored : TrialState::pending;
+}
+
+/// However an attempt ends that leaves its trial unfinished, the user's order is carried out.
+void follow_order(const TrialRecord& trial, AttemptEnded& end) {
+  if (is_finished(end.state)) return;
+  if (trial.order == OrderVerb::stop) {
+    end.state = TrialState::stopped;
+    if (!end.stop) end.stop = stop_by_user(trial.step);
+  } else if (trial.order == OrderVerb::pause) {
+    end.state = TrialState::paused;
+  } else if (!trial.pause_step || trial.attempts.back().step < *trial.pause_step) {
+    // If it paused, that was on an order that has since been taken back.
+    end.state = TrialState::pending;
+  }
 }
 
 /// Since the last checkpoint, and before the running attempt.
@@ -140,6 +155,7 @@ AttemptEnded conclude(const TrialRecord& trial, Diagnosis diagnosis, const Rulin
                    .need = diagnosis.need,
                    .device_setback = diagnosis.device_setback};
   if (end.state == TrialState::completed) end.stop.reset();
+  follow_order(trial, end);
   if (ruling.give_up && !ruling.charged && !diagnosis.final_state) {
     end.detail = fmt::format("{} attempts in a row made no new checkpoint; the last: {}",
                              max_uncharged_setbacks, end.detail);

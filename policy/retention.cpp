@@ -101,4 +101,8 @@ std::vector<CheckpointDropped> KeptTrials::admit(const TrialEntry& trial) {
   return drops;
 }
 
+void KeptTrials::withdraw(TrialId trial) {
+  std::erase_if(best_first_, [&](const Kept& kept) { return kept.id == trial; });
+}
+
 }  // namespace perdure

@@ -31,6 +31,9 @@ class KeptTrials {
   /// Returns the checkpoints of the trial that has no place, whether this one or one that it displaces.
   std::vector<CheckpointDropped> admit(const TrialEntry& trial);
 
+  /// For a trial that is to continue after all.
+  void withdraw(TrialId trial);
+
  private:
   struct Kept {
     TrialId id;

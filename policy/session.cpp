@@ -1,11 +1,13 @@
 #include "policy/session.hpp"
 
 #include "messages/json.hpp"
+#include "messages/scheduling.hpp"
+#include "policy/attempt.hpp"
 #include "policy/ending.hpp"
 #include "policy/failure.hpp"
+#include "policy/orders.hpp"
 #include "policy/retention.hpp"
 #include "policy/verdict.hpp"
-#include "search/placeholders.hpp"
 
 namespace perdure {
 namespace {
@@ -25,11 +27,6 @@ bool is_at_a_limit(const Settings& settings, const TrialRecord& trial) {
   return (asha != nullptr && find_number(last, asha->time_attr) >= asha->max_t) ||
          threshold_stop(settings.stop, last) || plateau_stop(settings, trial, trial.step) ||
          (settings.stop.trial_time && trial.running_time >= *settings.stop.trial_time);
-}
-
-/// A program with no SDK that is told of its folder is taken to continue from what it has left there.
-bool keeps_own_checkpoints(const Settings& settings) {
-  return !settings.parse.empty() && mentions_placeholder("trial_dir", settings.command, settings.env);
 }
 
 /// Whether a limit stopped the trial, and has since been raised or removed.
@@ -52,8 +49,9 @@ bool failed_at_startup(const RunRecord& run, const TrialRecord& trial) {
 }
 
 bool is_chosen(const Resume& resume, const TrialRecord& trial) {
-  return resume.errored != Resume::Errored::leave && has_failed(trial.state) &&
-         (resume.only.empty() || resume.only.contains(trial.id));
+  if (resume.errored == Resume::Errored::leave) return false;
+  if (resume.only.empty()) return has_failed(trial.state);
+  return resume.only.contains(trial.id) && (has_failed(trial.state) || is_stopped_by_user(trial));
 }
 
 bool is_skipped(const Resume& resume, const TrialRecord& trial) {
@@ -101,8 +99,11 @@ std::vector<Event> open_session(const RunState& state, const Definition& definit
     const bool from_scratch =
         reopened && is_chosen(resume, trial) && resume.errored == Resume::Errored::restart;
     if (reopened) add(TrialReopened{trial.id, from_scratch});
-    if (is_skipped(resume, trial))
+    if (is_skipped(resume, trial)) {
       add(TrialStopped{trial.id, {StopReason::user, trial.step, "it was unfinished, and was not resumed"}});
+    } else if (trial.order == OrderVerb::pause) {
+      add(release_of(trial));
+    }
     const auto drops = from_scratch ? drop_all(entry, DropReason::restart)
                                     : surplus_checkpoints(settings.checkpoints, entry);
     for (const auto& drop : drops) add(drop);

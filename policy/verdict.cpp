@@ -30,7 +30,7 @@ bool save_is_due_mid_step(const Circumstances& at) {
 struct Grounds {
   bool stop = false;
   bool pause = false;
-  bool winding_down = false;
+  Leave winding_down = Leave::no;
   bool leak = false;
   /// A stop that takes no checkpoint of its own.
   bool unsaved = false;
@@ -43,7 +43,7 @@ Verdict verdict_for(SaveOffer offer, bool save_is_due, Grounds grounds) {
   // The others wait for a point where the trial can save; in a wind-down, `steer` ends those that never can.
   if (!can_save) return {};
   if (grounds.pause) return {.save = true, .leave = Leave::pause};
-  if (grounds.winding_down) return {.save = true, .leave = Leave::interrupt};
+  if (grounds.winding_down != Leave::no) return {.save = true, .leave = grounds.winding_down};
   if (grounds.leak) return {.save = true, .leave = Leave::recycle};
   return {.save = saves_anyway, .leave = Leave::no};
 }
@@ -134,9 +134,9 @@ Reported decide_report(const Circumstances& at, const Scheduler& scheduler, std:
       verdict_for(report.save, judgement.save || save_is_due_at_step(at, progress.step),
                   {.stop = judgement.stop.has_value(),
                    .pause = judgement.pause || (trial.pause_step && progress.step >= *trial.pause_step),
-                   .winding_down = winding.has_value(),
+                   .winding_down = winding ? winding->leave() : Leave::no,
                    .leak = should_recycle(attempt, memory, progress.step, at.now),
-                   .unsaved = !at.settings.checkpoints.at_end && !at.ending});
+                   .unsaved = !at.settings.checkpoints.at_end && !at.ending && !trial.order});
   const bool pause = judgement.pause && !judgement.stop;
   return {.trial = trial.id,
           .attempt = attempt.number,
@@ -165,7 +165,7 @@ Logged decide_log(const Circumstances& at, std::uint64_t sequence, const Log& lo
   const auto stop = winding && can_save ? winding->stop : std::nullopt;
   const auto verdict = verdict_for(log.save, save_is_due_mid_step(at),
                                    {.stop = stop.has_value(),
-                                    .winding_down = winding.has_value(),
+                                    .winding_down = winding ? winding->leave() : Leave::no,
                                     .leak = should_recycle(attempt, memory, attempt.step, at.now)});
   return {.trial = at.trial.id,
           .attempt = attempt.number,

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/orders.hpp"
+
 namespace perdure {
 namespace {
 
@@ -9,6 +11,7 @@ std::optional<Stop> stop_for(EndReason reason, std::uint64_t step) {
   if (reason == EndReason::target) return Stop{StopReason::target, step, "the run reached its target"};
   if (reason == EndReason::time_budget)
     return Stop{StopReason::time_budget, step, "the run's time_budget ran out"};
+  if (reason == EndReason::stopped) return Stop{StopReason::user, step, "`perdure stop` ended the run"};
   return std::nullopt;
 }
 
@@ -33,8 +36,10 @@ std::optional<WindDown> wind_down(const Settings& settings, const std::optional<
     return WindDown{Stop{StopReason::trial_time, trial.step, "its trial_time ran out"},
                     std::min(deadline, latest)};
   }
-  if (ending) return WindDown{stop_for(ending->reason, trial.step), latest};
-  if (recall) return WindDown{std::nullopt, latest};
+  if (trial.order == OrderVerb::stop) return WindDown{stop_by_user(trial.step), latest};
+  const bool pause = trial.order == OrderVerb::pause;
+  if (ending) return WindDown{stop_for(ending->reason, trial.step), latest, pause};
+  if (recall) return WindDown{std::nullopt, latest, pause};
   return std::nullopt;
 }
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <perdure/run_state.hpp>
 
-// When a trial has to make way because time is up, the run is ending or its node is draining, and how long it
-// is waited for.
+// When a trial has to make way because time is up, the run is ending, its node is draining or the user says
+// so, and how long it is waited for.
 namespace perdure {
 
 /// Between SIGTERM and SIGKILL, for a program that has no checkpoint to give.
@@ -13,8 +13,12 @@ inline constexpr Duration signal_grace = std::chrono::seconds(3);
 struct WindDown {
   std::optional<Stop> stop;  // Nothing if the trial is only interrupted.
   Time deadline;
+  bool pause = false;
 
-  [[nodiscard]] Leave leave() const { return stop ? Leave::stop : Leave::interrupt; }
+  [[nodiscard]] Leave leave() const {
+    if (stop) return Leave::stop;
+    return pause ? Leave::pause : Leave::interrupt;
+  }
 };
 
 Duration running_time(const TrialRecord& trial, Time now);

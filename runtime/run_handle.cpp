@@ -167,6 +167,17 @@ void RunHandle::interrupt(bool at_once) {
   if (!shared_->early_interrupt || at_once) shared_->early_interrupt = Interrupt{at_once};
 }
 
+bool RunHandle::steer(UserOrder order, std::function<void(const OrderAnswer&)> on_answer) {
+  // The supervisor calls it, and must not fail.
+  const auto answered = [on_answer = std::move(on_answer)](const OrderAnswer& answer) {
+    try {
+      if (on_answer) on_answer(answer);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the order stands, whatever its giver makes of that.
+    }
+  };
+  return shared_->tell_tree([&](Tree& tree) { tree.steer(order, answered); });
+}
+
 void RunHandle::crash_actor(Role role, std::uint64_t index) {
   before_crash(role);
   shared_->tell_tree([&](Tree& tree) { tree.crash(role, index); });

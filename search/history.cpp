@@ -19,7 +19,7 @@ double loss_of(Mode mode, double score) {
 Observation::Status status_by_state(const TrialRecord& trial) {
   using enum Observation::Status;
   if (trial.state == TrialState::errored || trial.state == TrialState::infeasible) return failed;
-  if (trial.state == TrialState::paused) return cut_short;
+  if (trial.state == TrialState::paused) return is_held(trial) ? unfinished : cut_short;
   if (!trial.stop) return trial.state == TrialState::completed ? finished : unfinished;
   switch (trial.stop->reason) {
     case StopReason::scheduler:

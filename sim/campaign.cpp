@@ -8,6 +8,7 @@
 #include "messages/scheduling.hpp"
 #include "sim/dice.hpp"
 #include "sim/scenario.hpp"
+#include "sim/steersman.hpp"
 
 namespace perdure::sim {
 namespace {
@@ -32,6 +33,7 @@ class Player {
       if (const auto* blocked = std::get_if<PlacementBlocked>(&event.body)) mend_if_stuck(*blocked);
     });
     run_.subscribe_to_end([this](const SessionEnd& end) { on_end(end); });
+    if (scenario_.is_steered) steersman_.emplace(seed, run_);
     if (scenario_.has_rival) start_rival();
   }
 
@@ -59,7 +61,7 @@ class Player {
     if (!run_.violations().empty()) return run_.violations().front();
     if (rival_ && !rival_->violations().empty())
       return "in the other search, " + rival_->violations().front();
-    return problem_;
+    return steersman_ && steersman_->problem() ? steersman_->problem() : problem_;
   }
 
   void start_rival() {
@@ -84,6 +86,7 @@ class Player {
   void make_trouble() {
     const auto& faults = scenario_.sudden_faults;
     if (scenario_.experiment.keep_open && dice_.chance(0.002)) add_trial();
+    if (steersman_) steersman_->maybe_give_order();
     if (faults.empty() || !dice_.chance(burst_left_ > 0 ? 0.1 : scenario_.sudden_rate)) return;
     if (burst_left_ > 0) {
       --burst_left_;
@@ -155,6 +158,7 @@ class Player {
   Simulation simulation_;
   SimulatedRun run_;
   std::optional<SimulatedRun> rival_;
+  std::optional<Steersman> steersman_;
   std::optional<std::string> problem_;
   Time latest_event_at_{};
   std::uint64_t trials_ = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "messages/codec.hpp"
+#include "messages/scheduling.hpp"
 #include "policy/planning.hpp"
 #include "policy/wind_down.hpp"
 #include "search/factory.hpp"
@@ -13,6 +14,10 @@ namespace {
 
 /// Beyond this the searcher is kept, or a long search would take quadratic time.
 constexpr std::size_t most_trials_for_a_new_searcher = 64;
+
+bool is_the_schedulers_to_wake(const TrialRecord& trial) {
+  return trial.state == TrialState::paused && !is_held(trial);
+}
 
 bool same_mark(const Mark& a, const Mark& b) {
   return a.rung == b.rung && (a.score == b.score || (std::isnan(a.score) && std::isnan(b.score)));
@@ -36,7 +41,7 @@ void DecisionAudit::begin_session(const Session& session, const RunState& state)
   unfollowed_.clear();
   for (const auto& entry : view_.trials) {
     unfollowed_.insert(entry.record.id);
-    if (entry.record.state == TrialState::paused) paused_.emplace(entry.record.id, entry);
+    if (is_the_schedulers_to_wake(entry.record)) paused_.emplace(entry.record.id, entry);
   }
 }
 
@@ -75,7 +80,7 @@ bool DecisionAudit::read_up_to(std::uint64_t position, const RunState& before) {
     unobserved_.insert(*id);
     unfollowed_.insert(*id);
     paused_.erase(*id);
-    if (view_.trials[*id].record.state == TrialState::paused) paused_.emplace(*id, view_.trials[*id]);
+    if (is_the_schedulers_to_wake(view_.trials[*id].record)) paused_.emplace(*id, view_.trials[*id]);
   }
   return true;
 }

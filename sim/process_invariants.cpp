@@ -181,7 +181,7 @@ void Invariants::check_end(const AttemptEnded& ended) {
   const auto& record = trial.attempts.back();
   const auto what = [&] { return fmt::format("{} ({})", describe(key), name_of(ended.outcome)); };
 
-  if (ended.state == TrialState::paused) check_pause(ended);
+  check_pause(ended);
   require(ended.outcome != Outcome::completed || (attempt.exited_cleanly && !attempt.failed_by_itself),
           "{} never exited cleanly", what());
   const bool lost_a_node =

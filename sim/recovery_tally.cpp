@@ -1,6 +1,7 @@
 #include "sim/recovery_tally.hpp"
 
 #include "messages/overloaded.hpp"
+#include "messages/scheduling.hpp"
 #include "policy/attempt.hpp"
 #include "policy/gang_faults.hpp"
 #include "policy/offer.hpp"
@@ -80,7 +81,13 @@ RecoveryTally::RecoveryTally() {
                            "gang_spanned_nodes",
                            "gang_restarted_for_a_follower",
                            "gang_hung",
-                           "gang_lost_the_heads_rank"}) {
+                           "gang_lost_the_heads_rank",
+                           "paused_on_order",
+                           "stopped_on_order",
+                           "order_met_a_failure",
+                           "pause_taken_back_in_time",
+                           "user_stop_reopened",
+                           "ended_with_only_held_trials"}) {
     counts_[path];
   }
   for (const auto& pair : allowed_pair_names()) counts_["rebuilt_" + pair];
@@ -89,6 +96,7 @@ RecoveryTally::RecoveryTally() {
 void RecoveryTally::saw(const Event& event, const RunState& before) {
   saw_decision(event, before);
   saw_cluster(event, before);
+  saw_steering(event, before);
   const auto record_of = [&](TrialId id) -> const TrialRecord& { return before.trials.at(id).record; };
   std::visit(Overloaded{[&](const SessionStarted&) {
                           if (before.run.events > 0 && !before.run.ended)
@@ -103,6 +111,8 @@ void RecoveryTally::saw(const Event& event, const RunState& before) {
                           if (started.source && !started.ranks.empty()) count("resumed_from_checkpoint");
                         },
                         [&](const TrialReopened& reopened) {
+                          if (is_stopped_by_user(record_of(reopened.trial)))
+                            return count("user_stop_reopened");
                           if (!has_failed(record_of(reopened.trial).state))
                             return count("trained_on_past_an_old_limit");
                           count(reopened.from_scratch ? "restarted_from_scratch" : "errored_trial_reopened");
@@ -156,6 +166,20 @@ void RecoveryTally::saw_decision(const Event& event, const RunState& before) {
                         },
                         [](const auto&) {}},
              event.body);
+}
+
+void RecoveryTally::saw_steering(const Event& event, const RunState& before) {
+  if (const auto* ended = std::get_if<AttemptEnded>(&event.body)) {
+    const auto order = before.trials.at(ended->trial).record.order;
+    if (order && ended->setback) count("order_met_a_failure");
+    if (order) count(order == OrderVerb::pause ? "paused_on_order" : "stopped_on_order");
+  } else if (const auto* steered = std::get_if<TrialSteered>(&event.body)) {
+    if (steered->verb == OrderVerb::retry && steered->state == TrialState::running)
+      count("pause_taken_back_in_time");
+  } else if (const auto* news = std::get_if<RunEnding>(&event.body)) {
+    if (news->ending.reason == EndReason::paused && !news->ending.trials.empty())
+      count("ended_with_only_held_trials");
+  }
 }
 
 void RecoveryTally::saw_cluster(const Event& event, const RunState& before) {

@@ -29,6 +29,7 @@ class RecoveryTally {
   /// Throws if the path is not in the list.
   void count(const std::string& path) { ++counts_.at(path); }
   void saw_decision(const Event& event, const RunState& before);
+  void saw_steering(const Event& event, const RunState& before);
   void saw_cluster(const Event& event, const RunState& before);
   void saw_end_in_cluster(const AttemptEnded& ended, const AttemptRecord& attempt);
   void saw_report(const Reported& report, const TrialRecord& trial);

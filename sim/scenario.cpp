@@ -161,6 +161,7 @@ Scenario draw_scenario(std::uint64_t seed) {
     add_memory_and_gpus(scenario, seed);
   }
   if (about_clusters) add_agents_and_gangs(scenario, seed);
+  scenario.is_steered = seed % 7 >= 5;
   return scenario;
 }
 

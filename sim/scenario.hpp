@@ -21,6 +21,8 @@ struct Scenario {
   std::uint64_t faulty_steps = 0;
   /// A second search, with no faults of its own, uses the same GPUs and has to finish too.
   bool has_rival = false;
+  /// The user pauses, stops and retries trials while faults strike.
+  bool is_steered = false;
 };
 
 Scenario draw_scenario(std::uint64_t seed);

@@ -12,8 +12,12 @@ void Invariants::check_pause(const AttemptEnded& ended) {
   const bool saved_its_last_step = !checkpoints.empty() && checkpoints.back().id.trial == trial.id &&
                                    checkpoints.back().id.attempt == attempt.number &&
                                    checkpoints.back().step == attempt.step;
-  require(saved_its_last_step, "trial {} was paused without a checkpoint of its last step", trial.id);
-  require(trial.pause_step <= attempt.step && trial.pause_step, "trial {} was paused unasked", trial.id);
+  require(ended.outcome != Outcome::paused || saved_its_last_step,
+          "trial {} was paused without a checkpoint of its last step", trial.id);
+  const bool by_scheduler =
+      ended.outcome == Outcome::paused && trial.pause_step && trial.pause_step <= attempt.step;
+  require(ended.state != TrialState::paused || by_scheduler || trial.order == OrderVerb::pause,
+          "trial {} was paused unasked", trial.id);
 }
 
 void Invariants::check_clone(TrialId trial, const Clone& clone) {
@@ -36,7 +40,8 @@ void Invariants::check_clone(TrialId trial, const Clone& clone) {
 void Invariants::check_given_up(const TrialStopped& stopped) {
   if (stopped.stop.reason != StopReason::scheduler || state_.trials.at(stopped.trial).record.stop) return;
   const auto is_under_way = [](const TrialEntry& entry) {
-    return entry.record.state == TrialState::running || entry.record.state == TrialState::pending;
+    return entry.record.state == TrialState::running || entry.record.state == TrialState::pending ||
+           entry.record.order;
   };
   // Once for all that are stopped together.
   if (std::exchange(last_given_up_, state_.run.events + 1) == state_.run.events) return;

@@ -6,6 +6,7 @@
 #include "cli/run/session_command.hpp"
 #include "cli/run/source_files.hpp"
 #include "cli/views/text.hpp"
+#include "messages/scheduling.hpp"
 
 namespace perdure {
 namespace {
@@ -16,7 +17,9 @@ void check_chosen_trials(const ResumeOptions& options) {
   const auto& trials = run.state().trials;
   for (const auto id : options.trials) {
     // One that is unfinished continues anyway, so repeating an interrupted command is no mistake.
-    if (id < trials.size() && !has_succeeded(trials[id].record.state)) continue;
+    if (id < trials.size() &&
+        (!has_succeeded(trials[id].record.state) || is_stopped_by_user(trials[id].record)))
+      continue;
     const auto problem = id < trials.size()
                              ? fmt::format("it is {}, not errored", name_of(trials[id].record.state))
                              : "there is no such trial";

@@ -94,6 +94,13 @@ class ProgressLog::Session {
     move(reopened.trial, paused ? TrialState::paused : TrialState::pending);
   }
 
+  void on(const TrialSteered& steered, const RunState&) {
+    move(steered.trial, steered.state);
+    if (!admits(trouble_)) return;
+    say(fmt::format("trial {} is told to {}", steered.trial,
+                    steered.verb == OrderVerb::retry ? "continue" : name_of(steered.verb)));
+  }
+
   void on(const TrialWoken& woken, const RunState& state) {
     move(woken.trial, TrialState::pending);
     if (!admits(woken.clone ? clonings_ : routine_)) return;

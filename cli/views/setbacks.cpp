@@ -37,6 +37,7 @@ std::string next_lease_text(const AttemptEnded& end) {
 std::string sequel_of(const AttemptEnded& end, bool run_is_ending, std::string_view done) {
   if (end.state == TrialState::infeasible) return fmt::format("the trial is infeasible ({})", done);
   if (has_failed(end.state)) return fmt::format("giving up ({})", done);
+  if (end.state != TrialState::pending) return fmt::format("the trial is {}", name_of(end.state));
   if (run_is_ending || end.outcome == Outcome::disk_full) return "a resume retries it";
   const auto wait = end.backoff > Duration::zero() ? " in " + duration_text(end.backoff) : "";
   return "retrying" + wait + next_lease_text(end);

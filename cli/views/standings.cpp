@@ -28,6 +28,10 @@ std::string ending_text(const Ending& ending) {
       return "the time budget is spent";
     case EndReason::interrupted:
       return "it was asked to stop";
+    case EndReason::paused:
+      return ending.trials.empty() ? "it was paused" : "only paused trials are left";
+    case EndReason::stopped:
+      return "it was stopped for good";
     case EndReason::disk_full:
       return "the disk is full";
     case EndReason::fail_fast:

@@ -73,6 +73,7 @@ RequeueRuling rule_on_requeue(std::optional<EndReason> end, CutShort cause, JobF
     return RequeueRuling{false, fmt::format("Not requeueing: {}.", why)};
   };
   if (end && is_final(*end)) return refuse("the run is over");
+  if (end == EndReason::paused) return refuse("the run was paused");
   if (end != EndReason::interrupted) return refuse("another job would end in the same way");
   if (fate == JobFate::requeued) return {false, "Slurm has requeued the job already."};
   if (fate == JobFate::cancelled) return refuse("the job was cancelled");

@@ -14,7 +14,7 @@ struct Resume {
   };
 
   Errored errored = Errored::leave;
-  std::set<TrialId> only{};      // Of the errored ones. Empty means all of them.
+  std::set<TrialId> only{};      // Errored, or stopped by the user. Empty means all errored ones.
   bool skip_unfinished = false;  // Stops them where they are. New trials still start.
 };
 

@@ -52,6 +52,10 @@ class RunHandle {
   /// Ends the session that is under way or starting, letting trials checkpoint first unless `at_once`.
   void interrupt(bool at_once = false);
 
+  /// Pauses, stops or retries a trial, or pauses or stops the run. False if no session is under way.
+  /// `on_answer` is called once what the order changes is in the journal, unless the session ends first.
+  bool steer(UserOrder order, std::function<void(const OrderAnswer&)> on_answer = {});
+
   /// Kills one actor, which the supervisor then restarts. `index` is a trial's id or a node's number.
   void crash_actor(Role role, std::uint64_t index = 0);
 

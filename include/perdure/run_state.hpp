@@ -44,7 +44,8 @@ constexpr bool is_attached(NodeState state) {
 
 /// Whether a run that ends for this reason has done its job, as opposed to waiting for a resume.
 constexpr bool is_final(EndReason reason) {
-  return reason == EndReason::exhausted || reason == EndReason::target || reason == EndReason::time_budget;
+  return reason == EndReason::exhausted || reason == EndReason::target || reason == EndReason::time_budget ||
+         reason == EndReason::stopped;
 }
 
 }  // namespace perdure

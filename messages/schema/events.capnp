@@ -120,6 +120,19 @@ struct TrialReopened {
   fromScratch @1 :Bool;
 }
 
+struct TrialSteered {
+  # The user pauses a trial, stops a running one, or takes a pause back. A `retry` of a finished trial is a
+  # `TrialReopened`.
+
+  trial @0 :UInt64;
+  verb @1 :Records.OrderVerb;
+  state @2 :Records.TrialState;
+  # From now on.
+
+  deadline @3 :Int64 $as("Time");
+  # For a running attempt that is to end.
+}
+
 struct Clone {
   checkpoint @0 :Records.CheckpointRecord;
   # Another trial's.
@@ -223,5 +236,6 @@ struct Event {
     attemptAdopted @20 :AttemptAdopted;
     attemptRecalled @21 :AttemptRecalled;
     attemptStalled @22 :AttemptStalled;
+    trialSteered @23 :TrialSteered;
   }
 }

@@ -120,6 +120,27 @@ struct AddTrial {
   # From 1 in each session; given by the supervisor.
 }
 
+struct UserOrder {
+  verb @0 :Records.OrderVerb;
+  trial :union { none @1 :Void; some @2 :UInt64; }
+  # With none, a `pause` or `stop` is for the whole run.
+
+  atOnce @3 :Bool;
+  # Without waiting for checkpoints.
+
+  number @4 :UInt64;
+  # From 1 in each session; given by the supervisor.
+}
+
+struct OrderAnswer {
+  # Comes once whatever the order has changed is in the journal.
+
+  number @0 :UInt64;
+  accepted @1 :Bool;
+  detail @2 :Text;
+  # For people: what will happen, or why nothing will.
+}
+
 struct Close {
   # No more trials will be added.
 }

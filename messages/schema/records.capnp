@@ -52,6 +52,12 @@ struct Stop {
   detail @2 :Text;
 }
 
+enum OrderVerb {
+  pause @0;
+  stop @1;
+  retry @2;
+}
+
 struct Mark {
   # A trial's score at a point where the scheduler compares trials. A scheduler's whole memory is its marks.
 
@@ -290,6 +296,9 @@ struct TrialRecord {
   best :union { none @27 :Void; some @28 :HighPoint; }
   lastGain :union { none @29 :Void; some @30 :HighPoint; }
   # The last score to beat the one before it here by more than the plateau rule's `min_delta`.
+
+  order :union { none @31 :Void; some @32 :OrderVerb; }
+  # The user's. A `stop` stands until the attempt has ended, and a `pause` until a `retry` or the next session.
 }
 
 struct CheckpointContent {
@@ -318,6 +327,12 @@ enum EndReason {
 
   cannotSave @8;
   # The scheduler needs checkpoints, and the program offers none.
+
+  paused @9;
+  # By the user: the whole run, or all the trials that were left.
+
+  stopped @10;
+  # By the user, for good.
 }
 
 struct Ending {

@@ -228,6 +228,7 @@ struct Settings {
   shared @18 :List(SharedObject);
   pointsToEvaluate @21 :List(StartingPoint);
   cluster @22 :ClusterSettings;
+  tensorboard @23 :Bool;
 }
 
 struct Override {

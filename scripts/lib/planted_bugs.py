@@ -46,8 +46,8 @@ BUGS = {
     ),
     "forget-paused-trials-on-replay": Bug(
         "actors/experiment.cpp",
-        "paused_.emplace(trial.id, entry);",
-        "if (trial.attempts.back().session == run_.session) paused_.emplace(trial.id, entry);",
+        "lineup_.add(entry);",
+        "if (!awaits_waking(entry.record) || ran_in_session(entry.record, run_.session)) lineup_.add(entry);",
     ),
     "misrecord-the-position-a-fit-read": Bug(
         "actors/experiment.cpp",

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <perdure/run_state.hpp>
+#include <vector>
+
+// What comes of a user's `pause`, `stop` or `retry`. Giving the same order twice does no harm.
+namespace perdure {
+
+struct TrialRuling {
+  OrderAnswer answer;
+  std::vector<Event> events{};
+};
+
+struct RunRuling {
+  OrderAnswer answer;
+  std::optional<Ending> ending{};
+};
+
+TrialRuling rule_on_trial_order(const Settings& settings, const std::optional<Ending>& ending,
+                                const TrialEntry& entry, const UserOrder& order, Time now);
+
+RunRuling rule_on_run_order(const Settings& settings, const std::optional<Ending>& ending,
+                            const UserOrder& order, Time now);
+
+OrderAnswer refusal_of(const UserOrder& order, std::string reason);
+
+/// Takes back the user's pause.
+TrialSteered release_of(const TrialRecord& trial);
+
+Stop stop_by_user(std::uint64_t step);
+
+}  // namespace perdure
