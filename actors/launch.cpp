@@ -121,8 +121,8 @@ Launch launch_of(const Definition& definition, const TrialRecord& trial, std::ui
           .gang = attempt.ranks.size() > 1 ? place_in_gang(attempt.ranks, rank) : GangPlace{}};
 }
 
-ProcessSpec process_spec_of(const Launch& launch, const LocalNode& node, const std::string& adapter) {
-  const auto& layout = node.layout;
+ProcessSpec process_spec_of(const Launch& launch, const RunLayout& layout,
+                            const std::filesystem::path& working_directory, const std::string& adapter) {
   const Substitutions values{.space = launch.space,
                              .params = launch.params,
                              .params_file = layout.params_file(launch.key),
@@ -135,7 +135,7 @@ ProcessSpec process_spec_of(const Launch& launch, const LocalNode& node, const s
           .world_size = launch.world_size,
           .command = expand_command(launch.command, values),
           .env = std::move(env),
-          .directory = node.working_directory,
+          .directory = working_directory,
           .log_file = layout.log(launch.key),
           .trial_dir = values.trial_dir,
           .params_file =

@@ -1,6 +1,9 @@
 #pragma once
 
-#include "actors/context.hpp"
+#include <perdure/run_state.hpp>
+#include <perdure/schema/link.hpp>
+
+#include "messages/layout.hpp"
 
 // From a journalled attempt to the process that runs it, in two pure steps: one on the head, one on the node.
 namespace perdure {
@@ -9,6 +12,7 @@ namespace perdure {
 Launch launch_of(const Definition& definition, const TrialRecord& trial, std::uint32_t rank);
 
 /// `adapter` is as in the node's `NodeInfo`.
-ProcessSpec process_spec_of(const Launch& launch, const LocalNode& node, const std::string& adapter);
+ProcessSpec process_spec_of(const Launch& launch, const RunLayout& layout,
+                            const std::filesystem::path& working_directory, const std::string& adapter);
 
 }  // namespace perdure

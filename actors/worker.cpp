@@ -142,7 +142,7 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
           .hang_is_for_the_head = launch.world_size > 1 && launch.parse.empty(),
           .rendezvous = rendezvous,
           .gpus = Tenancies(launch),
-          .unstarted = process_spec_of(launch, node_, info_.adapter)};
+          .unstarted = process_spec_of(launch, node_.layout, node_.working_directory, info_.adapter)};
       tell_gpus(process);
       start_if_admitted(key, process);
     }

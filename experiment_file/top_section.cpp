@@ -87,6 +87,13 @@ void read_and_check_resources(const TopLevel& top, Settings& settings) {
   if (top.command) check_rank_command(*top.command, settings);
 }
 
+bool read_tensorboard(const Field& field, bool from_host) {
+  const bool wanted = field.boolean();
+  if (wanted && from_host)
+    field.refuse("works only under `perdure run`. Use `perdure export DIR --to tensorboard`.");
+  return wanted;
+}
+
 }  // namespace
 
 std::string read_name(const std::optional<Field>& field, const Field& root, const std::string& default_name) {
@@ -131,7 +138,7 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   read_and_check_resources(top, settings);
   if (top.cluster) settings.cluster = read_cluster(*top.cluster);
   if (top.failure) settings.failure = read_failure(*top.failure);
-  if (top.tensorboard) settings.tensorboard = top.tensorboard->boolean();
+  if (top.tensorboard) settings.tensorboard = read_tensorboard(*top.tensorboard, from_host);
   settings.checkpoints = read_checkpoints(top.checkpoints, settings);
   return settings;
 }

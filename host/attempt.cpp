@@ -7,47 +7,10 @@
 #include <system_error>
 
 #include "host/attempt_cgroup.hpp"
-#include "messages/json.hpp"
-#include "messages/layout.hpp"
+#include "host/program_order.hpp"
 
 namespace perdure::host {
 namespace {
-
-Order order_for(const ProcessSpec& spec, const LauncherOptions& options) {
-  Order order{
-      .command = spec.command,
-      .env = {},
-      .directory = spec.directory,
-      .log_file = spec.log_file,
-      .trial_dir = spec.trial_dir,
-      .params_file = spec.params_file,
-      .params = spec.params_file.empty() ? "" : dump(spec.params) + "\n",
-      .patterns = {},
-      .metric = spec.metric,
-      .lockstep = options.lockstep && !spec.parse.empty(),
-      .watch_memory_closely = options.watch_memory_closely,
-      .memory_limit = spec.memory_is_limit ? spec.memory : 0,
-  };
-  for (const auto& [name, value] : spec.env) order.env.emplace_back(name, value);
-  order.env.emplace_back("PERDURE_TRIAL_ID", std::to_string(spec.key.trial));
-  order.env.emplace_back("PERDURE_ATTEMPT", std::to_string(spec.key.attempt));
-  order.env.emplace_back("PERDURE_SEED", std::to_string(spec.seed));
-  order.env.emplace_back("PERDURE_TRIAL_DIR", spec.trial_dir);
-  if (spec.gpu_allowance.lease > 0) {
-    order.env.emplace_back("PERDURE_GPU_MEMORY", std::to_string(spec.gpu_allowance.lease));
-  }
-  for (const auto& [key, regex] : spec.parse) order.patterns.emplace_back(key, regex);
-  return order;
-}
-
-/// A rank whose files differ from a lower rank's of the same name has its own view of the checkpoint.
-ProcessSpec with_own_checkpoint(ProcessSpec spec) {
-  if (spec.checkpoint.empty()) return spec;
-  const auto view = RunLayout::rank_in(spec.checkpoint, spec.key.rank);
-  // If it cannot be told, failing to read the view is better than restoring another rank's state.
-  if (std::error_code unknown; std::filesystem::exists(view, unknown) || unknown) spec.checkpoint = view;
-  return spec;
-}
 
 /// A keeper's socket closes only as it dies, so this does not wait for long.
 std::optional<int> reap_keeper(pid_t pid) {

@@ -26,6 +26,8 @@ class RunLayout {
   [[nodiscard]] Path shared() const { return root_ / "shared"; }
   [[nodiscard]] Path trials() const { return root_ / "trials"; }
   [[nodiscard]] Path cluster() const { return root_ / "cluster"; }
+  [[nodiscard]] Path orders() const { return root_ / "orders"; }
+  [[nodiscard]] Path tensorboard() const { return root_ / "tensorboard"; }
   [[nodiscard]] Path join_file() const { return root_ / "join.json"; }
 
   [[nodiscard]] Path checkpoint(const CheckpointId& id) const { return checkpoints() / name(id); }

@@ -16,8 +16,9 @@ namespace fs = std::filesystem;
 
 class OpenFile {
  public:
+  /// For reading, unless the flags say otherwise.
   OpenFile(const fs::path& path, int flags)
-      : path_(path), fd_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | flags)) {
+      : path_(path), fd_(::open(path.c_str(), O_CLOEXEC | flags, DEFFILEMODE)) {
     if (fd_ < 0) fail("open");
   }
   OpenFile(const OpenFile&) = delete;
@@ -36,6 +37,14 @@ class OpenFile {
       const auto count = ::read(fd_, buffer, size);
       if (count >= 0) return static_cast<std::size_t>(count);
       if (errno != EINTR) fail("read");
+    }
+  }
+
+  void write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const auto count = ::write(fd_, bytes.data(), bytes.size());
+      if (count < 0 && errno != EINTR) fail("write");
+      if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
     }
   }
 
@@ -90,13 +99,43 @@ void sync_directory(const fs::path& directory) {
 }
 
 void create_durable_directory(const fs::path& directory) {
+  make_folders(directory);
   std::error_code error;
-  fs::create_directories(directory, error);
-  if (error) throw_file_error("create", directory, error);
   auto path = fs::canonical(directory, error);
   if (error) throw_file_error("look at", directory, error);
   // Even those that were there: whoever made them may not have synced them.
   for (; could_be_new(path); path = path.parent_path()) sync_directory(path.parent_path());
+}
+
+void overwrite_file(const fs::path& file, std::string_view bytes) {
+  OpenFile(file, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW).write(bytes);
+}
+
+void extend_file(const fs::path& file, std::string_view bytes) {
+  OpenFile(file, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW).write(bytes);
+}
+
+void move_path(const fs::path& from, const fs::path& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0)
+    throw_file_error("create", to, {errno, std::generic_category()});
+}
+
+void make_folders(const fs::path& directory) {
+  std::error_code error;
+  fs::create_directories(directory, error);
+  if (error) throw_file_error("create", directory, error);
+}
+
+void copy_folder(const fs::path& from, const fs::path& to) {
+  std::error_code error;
+  fs::copy(from, to, fs::copy_options::recursive | fs::copy_options::copy_symlinks, error);
+  if (error) throw_file_error(fmt::format("copy {} to", from.string()), to, error);
+}
+
+std::string read_whole_file(const fs::path& file) {
+  std::string bytes;
+  read_in_pieces(file, false, [&](std::string_view piece) { bytes += piece; });
+  return bytes;
 }
 
 void read_in_pieces(const fs::path& file, bool sync, const std::function<void(std::string_view)>& consume) {

@@ -35,6 +35,15 @@ void sync_directory(const std::filesystem::path& directory);
 /// Creates the directory and any missing parent, and makes the whole path to it survive power loss.
 void create_durable_directory(const std::filesystem::path& directory);
 
+/// For what can be made again: these sync nothing, and follow no symbolic link in a file's place.
+void overwrite_file(const std::filesystem::path& file, std::string_view bytes);
+void extend_file(const std::filesystem::path& file, std::string_view bytes);
+void move_path(const std::filesystem::path& from, const std::filesystem::path& to);
+void make_folders(const std::filesystem::path& directory);
+void copy_folder(const std::filesystem::path& from, const std::filesystem::path& to);
+
+std::string read_whole_file(const std::filesystem::path& file);
+
 /// Passes the file's bytes to `consume` in pieces; with `sync`, also makes them survive power loss.
 void read_in_pieces(const std::filesystem::path& file, bool sync,
                     const std::function<void(std::string_view)>& consume);

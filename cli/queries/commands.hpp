@@ -46,6 +46,12 @@ struct LogsOptions {
   std::uint32_t rank = 0;
 };
 
+struct WhyOptions {
+  std::filesystem::path directory{};
+  std::uint64_t trial = 0;
+  bool json = false;
+};
+
 struct EventsOptions {
   std::filesystem::path directory{};
 };
@@ -55,6 +61,7 @@ void show_results(const ResultsOptions& options, std::ostream& out);
 void show_best(const BestOptions& options, std::ostream& out);
 void show_lineage(const LineageOptions& options, std::ostream& out);
 void show_logs(const LogsOptions& options, std::ostream& out);
+void show_why(const WhyOptions& options, std::ostream& out);
 void show_events(const EventsOptions& options, std::ostream& out);
 
 }  // namespace perdure

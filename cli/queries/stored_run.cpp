@@ -5,6 +5,7 @@
 #include <chrono>
 #include <perdure/input_error.hpp>
 #include <set>
+#include <utility>
 
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
@@ -48,8 +49,8 @@ std::string point_to_runs(const std::vector<fs::path>& folders, std::string_view
 }
 
 void count_time_since_last_event(RunRecord& run) {
-  const Time now(std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch()));
-  if (!run.ended && now > run.last_event_at) run.running_time += now - run.last_event_at;
+  const auto now = wall_time();
+  if (!run.ended && now > run.last_event_at) run.running_time += now - std::exchange(run.last_event_at, now);
 }
 
 [[noreturn]] void refuse(const fs::path& directory, std::string_view problem, std::string_view next_step) {
@@ -57,6 +58,10 @@ void count_time_since_last_event(RunRecord& run) {
 }
 
 }  // namespace
+
+Time wall_time() {
+  return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+}
 
 fs::path locate_run(const fs::path& directory) {
   std::error_code error;

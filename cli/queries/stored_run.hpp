@@ -10,6 +10,8 @@
 
 namespace perdure {
 
+Time wall_time();
+
 /// The absolute path of a directory that has a journal. Otherwise throws InputError, naming the runs nearby.
 std::filesystem::path locate_run(const std::filesystem::path& directory);
 
@@ -26,7 +28,7 @@ class StoredRun {
   [[nodiscard]] bool live() const { return live_; }
 
   /// Of a dead run, the state as a resume will find it: no attempt is open. A live run's
-  /// running time counts up to now.
+  /// running time counts up to now, which `last_event_at` then is.
   [[nodiscard]] const RunState& state() const { return state_; }
 
   /// Throws InputError if the run has no such trial.

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/board/commands.hpp"
+
 // `run` and `resume`. They return the exit status, and throw InputError before changing anything.
 namespace perdure {
 
@@ -30,6 +32,7 @@ struct SessionOptions {
   std::vector<std::string> sets{};
   std::optional<std::filesystem::path> faults{};
   ClusterOptions cluster{};
+  DisplayOptions display{};
 };
 
 /// What to do with the trials of earlier sessions.

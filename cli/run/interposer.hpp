@@ -12,9 +12,12 @@ struct SessionControls {
   Console* console = nullptr;
   std::function<void(bool at_once)> interrupt{};
   std::function<void(Role, std::uint64_t index)> crash{};
+  std::function<void(UserOrder, std::function<void(const OrderAnswer&)>)> steer{};
+  std::function<void(std::function<void(const RunState&)>)> inspect{};
 };
 
-/// Stands between one session's actors and the real world, to make trouble on purpose or to add agents.
+/// Stands between one session's actors and the real world, to make trouble on purpose, to add agents, or to
+/// let the user in.
 class Interposer {
  public:
   virtual ~Interposer() = default;

@@ -26,9 +26,12 @@ class Attachment {
 
 /// The tree is a future because its actors run before its constructor has returned.
 SessionControls controls_of(Console& console, const std::shared_future<Tree*>& tree) {
-  return {.console = &console,
-          .interrupt = [tree](bool at_once) { tree.get()->interrupt(at_once); },
-          .crash = [tree](Role role, std::uint64_t index) { tree.get()->crash(role, index); }};
+  return {
+      .console = &console,
+      .interrupt = [tree](bool at_once) { tree.get()->interrupt(at_once); },
+      .crash = [tree](Role role, std::uint64_t index) { tree.get()->crash(role, index); },
+      .steer = [tree](UserOrder order, auto on_answer) { tree.get()->steer(order, std::move(on_answer)); },
+      .inspect = [tree](auto look) { tree.get()->inspect(std::move(look)); }};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include "cli/exit_status.hpp"
 #include "cli/queries/stored_run.hpp"
+#include "cli/run/cockpit.hpp"
 #include "cli/run/head.hpp"
 #include "cli/run/local_session.hpp"
 #include "cli/run/offered_machine.hpp"
@@ -61,7 +62,10 @@ int report_problem(const SessionEnd& end, const fs::path& directory, const std::
 void prepare_process(Signallers signallers) {
   hold_stop_signals(signallers);
   die_with_declared_parent();
-  // Trials run in the experiment file's folder, where a relative PYTHONPATH would no longer mean what it did.
+  anchor_python_path();
+}
+
+void anchor_python_path() {
   const char* inherited = std::getenv("PYTHONPATH");
   if (inherited == nullptr) return;
   std::string path = inherited;
@@ -100,7 +104,9 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
   for (const auto& note : machine.notes) lines.push_back("Note: " + note);
   auto plan = plan_cluster(options, settings, layout);
   auto* slurm = plan ? plan->slurm.get() : nullptr;
-  ProgressLog progress({directory.typed(), [&] { return free_bytes_in(layout.root()); }, slurm != nullptr});
+  const bool board = shows_a_board(options.display);
+  ProgressLog progress(
+      {directory.typed(), [&] { return free_bytes_in(layout.root()); }, slurm != nullptr, board});
   RealFaults faults(requested_faults(options, settings), layout);
   const auto keeper = find_keeper();
 
@@ -115,22 +121,24 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
   }
   for (const auto& line : lines) std::cout << printable(line) << '\n';
 
+  Cockpit cockpit({layout, directory.typed(), options.display, board, settings.tensorboard},
+                  head ? static_cast<Interposer&>(*head) : faults);
   const LocalSetup setup{
       .layout = layout,
       .keeper = keeper,
       .out = std::cout,
       .describe = [&](auto events, const auto& state) { return progress.on_commit(events, state); },
-      .interposer = head ? static_cast<Interposer&>(*head) : faults,
+      .interposer = cockpit,
       .on_signal_number =
           [slurm](int number) {
             if (slurm != nullptr) slurm->on_signal(number);
           },
       .signallers = signallers_of(options)};
-  const auto end = run_local_session(setup, std::move(machine),
-                                     {.definition = std::move(loaded.definition),
-                                      .resume = std::move(resume),
-                                      .accepts_agents = plan.has_value()},
-                                     *lock);
+  Session session{.definition = std::move(loaded.definition),
+                  .resume = std::move(resume),
+                  .accepts_agents = plan.has_value(),
+                  .on_gpu_status = std::bind_front(&Cockpit::on_gpu_status, &cockpit)};
+  const auto end = run_local_session(setup, std::move(machine), std::move(session), *lock);
   std::cout << faults.summary() << std::flush;
   if (!end.problem.empty()) return report_problem(end, directory.typed(), flags);
 

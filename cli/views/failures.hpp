@@ -12,6 +12,12 @@ constexpr bool ran_out_of_memory(std::optional<Outcome> outcome) {
   return outcome == Outcome::gpu_oom || outcome == Outcome::host_oom;
 }
 
+/// Whether something went wrong, whoever's fault it was.
+constexpr bool is_mishap(std::optional<Outcome> outcome) {
+  return outcome && outcome != Outcome::completed && outcome != Outcome::stopped &&
+         outcome != Outcome::paused && outcome != Outcome::recycled && outcome != Outcome::interrupted;
+}
+
 /// A gang's detail begins by naming the rank that failed first.
 struct RankedDetail {
   std::uint32_t rank = 0;

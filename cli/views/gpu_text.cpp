@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/views/node_text.hpp"
 #include "cli/views/text.hpp"
 #include "messages/bytes.hpp"
 
@@ -36,6 +37,20 @@ std::string leases_text(const std::vector<RankLease>& ranks, const std::vector<G
   }
   if (count > most_leases) parts.push_back(fmt::format("and {} more", count - most_leases));
   return fmt::to_string(fmt::join(parts, ", "));
+}
+
+std::string places_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& gpus,
+                        bool with_nodes) {
+  const auto leases = leases_text(ranks, gpus);
+  if (with_nodes)
+    return fmt::format(" on {}{}{}", nodes_of_ranks_text(ranks), leases.empty() ? "" : " with ", leases);
+  const auto size = ranks.size() > 1 ? fmt::format(" as {} ranks", ranks.size()) : "";
+  return leases.empty() ? size : fmt::format("{} on {}", size, leases);
+}
+
+std::uint64_t latest_size(const GpuLease& lease, const AttemptRecord& attempt) {
+  const auto ceiling = attempt.gpu_memory.level.ceiling;
+  return ceiling > 0 && attempt.ranks.front().trim ? std::min(lease.bytes, ceiling) : lease.bytes;
 }
 
 std::vector<std::string> gpu_troubles(const GpuCondition& gpu) {

@@ -17,6 +17,13 @@ std::string gpu_label(const GpuCondition& gpu, bool with_node);
 /// is not known goes by its UUID. Empty for an attempt with none.
 std::string leases_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& known);
 
+/// " on n1 with GPU 0 (6.0 GiB)", less what goes without saying.
+std::string places_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& gpus,
+                        bool with_nodes);
+
+/// A lease that was a guess may have been trimmed since the attempt began.
+std::uint64_t latest_size(const GpuLease& lease, const AttemptRecord& attempt);
+
 /// What keeps trials from using all of the device, as sentences' ends such as "is busy: ...". Often nothing.
 std::vector<std::string> gpu_troubles(const GpuCondition& gpu);
 

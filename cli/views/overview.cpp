@@ -40,13 +40,6 @@ std::string how_to_continue(const RunRecord& run, const std::string& resume) {
   return run.ended && is_final(reason) ? "" : suggestion("Continue with", resume);
 }
 
-/// Without it, a run that has met its target or budget would end again at once.
-std::string lifted_limit(const RunRecord& run) {
-  const auto reason = run.ending ? run.ending->reason : EndReason::interrupted;
-  if (reason != EndReason::target && reason != EndReason::time_budget) return "";
-  return fmt::format(" --set stop.{}=null", name_of(reason));
-}
-
 std::string how_to_retry(const RunState& state, const std::string& retry) {
   const auto any_trial = [&](TrialState wanted, std::optional<Outcome> outcome = std::nullopt) {
     return std::ranges::any_of(state.trials, [&](const TrialEntry& entry) {
@@ -131,11 +124,21 @@ std::string heading_paragraph(const RunState& state, bool live) {
   return text;
 }
 
+std::string resume_command(const RunState& state, const std::filesystem::path& directory_as_typed) {
+  return command_text("resume", directory_as_typed) + printable(state.definition.source.cluster_flags);
+}
+
+std::string lifted_limit(const RunRecord& run) {
+  const auto reason = run.ending ? run.ending->reason : EndReason::interrupted;
+  if (reason != EndReason::target && reason != EndReason::time_budget) return "";
+  return fmt::format(" --set stop.{}=null", name_of(reason));
+}
+
 std::string next_steps_paragraph(const RunState& state, const std::filesystem::path& directory_as_typed) {
   if (is_embedded(state.definition))
     return "This run belongs to a host program, which alone can continue it.\n";
   const auto& flags = state.definition.source.cluster_flags;
-  const auto resume = command_text("resume", directory_as_typed) + printable(flags);
+  const auto resume = resume_command(state, directory_as_typed);
   auto text = how_to_continue(state.run, resume);
   if (std::ranges::any_of(state.trials,
                           [](const TrialEntry& trial) { return has_failed(trial.record.state); })) {

@@ -7,6 +7,7 @@
 
 #include "cli/views/text.hpp"
 #include "messages/json.hpp"
+#include "messages/scheduling.hpp"
 
 namespace perdure {
 namespace {
@@ -59,6 +60,11 @@ std::string duration_text(Duration duration) {
   return fmt::format("{}h {}m", seconds / 3600, seconds / 60 % 60);
 }
 
+std::string clock_text(Duration elapsed) {
+  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(elapsed).count();
+  return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
@@ -68,6 +74,7 @@ std::string score_text(std::string_view metric, double score) {
 }
 
 std::string state_text(const TrialRecord& trial) {
+  if (is_held(trial)) return "paused by the user";
   if (trial.state != TrialState::stopped || !trial.stop) return std::string(name_of(trial.state));
   return fmt::format("stopped {}", stop_phrase(trial.stop->reason));
 }

@@ -22,6 +22,9 @@ std::string pairs_text(const Json& map, std::size_t limit);
 /// "0.5s", "42s", "3m 5s", "2h 10m".
 std::string duration_text(Duration duration);
 
+/// "1:02:03".
+std::string clock_text(Duration elapsed);
+
 /// "1 trial", "2 trials".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -28,26 +28,10 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration report_interval = 30s;
-constexpr Duration tally_interval = 5s;
 constexpr std::size_t longest_pairs = 160;
 
 /// How far ahead the disk forecast looks in a search with no end.
 constexpr std::uint64_t unbounded_horizon = 100;
-
-std::string stamp(Duration elapsed) {
-  const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(elapsed).count();
-  return fmt::format("[{}:{:02}:{:02}]", seconds / 3600, seconds / 60 % 60, seconds % 60);
-}
-
-/// " on n1 with GPU 0 (6.0 GiB)", less what goes without saying.
-std::string places_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& gpus,
-                        bool with_nodes) {
-  const auto leases = leases_text(ranks, gpus);
-  if (with_nodes)
-    return fmt::format(" on {}{}{}", nodes_of_ranks_text(ranks), leases.empty() ? "" : " with ", leases);
-  const auto size = ranks.size() > 1 ? fmt::format(" as {} ranks", ranks.size()) : "";
-  return leases.empty() ? size : fmt::format("{} on {}", size, leases);
-}
 
 }  // namespace
 
@@ -61,8 +45,7 @@ class ProgressLog::Session {
         missing_keys_(state),
         disk_(state),
         start_(start),
-        now_(start),
-        tallied_at_(start) {
+        now_(start) {
     for (const auto& [trial, checkpoints] : state.trials) {
       states_.push_back(trial.state);
       if (is_finished(trial.state)) takes_the_lead(trial, state.definition.settings.mode);
@@ -72,7 +55,6 @@ class ProgressLog::Session {
   void observe(const Event& event, const RunState& state) {
     now_ = std::max(now_, event.time);
     std::visit([&](const auto& body) { on(body, state); }, event.body);
-    if (skipped_ && now_ - tallied_at_ >= tally_interval) tally(state);
   }
 
   std::vector<std::string> take_lines() { return std::exchange(lines_, {}); }
@@ -251,7 +233,7 @@ class ProgressLog::Session {
     disk_.on_finish(entry);
     const bool leads = takes_the_lead(trial, settings.mode);
     if (!has_succeeded(trial.state)) return;
-    if ((leads && records_.admits(now_)) || admits(routine_)) {
+    if ((leads && admits(records_)) || admits(routine_)) {
       auto line = fmt::format("trial {} {} at step {}", trial.id, state_text(trial), trial.step);
       if (trial.score) line += fmt::format(", {}", score_text(settings.metric, *trial.score));
       say(fmt::format("{}{} ({})", line, leads ? ", new best" : "", done()));
@@ -272,7 +254,6 @@ class ProgressLog::Session {
   bool takes_the_lead(const TrialRecord& trial, Mode mode) {
     if (!is_better(mode, trial.score, best_score_)) return false;
     best_score_ = trial.score;
-    best_trial_ = trial.id;
     return true;
   }
 
@@ -284,21 +265,8 @@ class ProgressLog::Session {
   }
 
   bool admits(Throttle& throttle) {
-    const bool admitted = throttle.admits(now_);
-    skipped_ = skipped_ || !admitted;
-    return admitted;
-  }
-
-  /// Stands in for the lines that were skipped.
-  void tally(const RunState& state) {
-    const auto& settings = state.definition.settings;
-    auto line = fmt::format("{}: {}", done(), counts_.text());
-    if (best_score_)
-      line += fmt::format("; best {} (trial {})", score_text(settings.metric, *best_score_), best_trial_);
-    if (!state.nodes.empty()) line += "; " + node_counts_text(state, /*running=*/true);
-    say(line);
-    skipped_ = false;
-    tallied_at_ = now_;
+    const bool is_on_the_board = &throttle == &routine_ || &throttle == &records_ || &throttle == &clonings_;
+    return !(options_.above_a_board && is_on_the_board) && throttle.admits(now_);
   }
 
   [[nodiscard]] std::uint64_t total(std::uint64_t planned) const {
@@ -314,14 +282,15 @@ class ProgressLog::Session {
     for (const auto& warning : warnings) say("warning: " + warning);
   }
 
-  void say(const std::string& line) { lines_.push_back(fmt::format("{} {}", stamp(now_ - start_), line)); }
+  void say(const std::string& line) {
+    lines_.push_back(fmt::format("[{}] {}", clock_text(now_ - start_), line));
+  }
 
   ProgressOptions options_;
   std::optional<std::uint64_t> planned_;
   std::vector<TrialState> states_;
   TrialCounts counts_;
   std::optional<double> best_score_;
-  TrialId best_trial_ = 0;
   MissingKeyNotices missing_keys_;
   GpuNotices gpus_;
   std::unordered_map<std::string, NodeRecord> nodes_;  // As this session last saw them.
@@ -335,11 +304,9 @@ class ProgressLog::Session {
   Throttle records_{10, 2s};
   Throttle clonings_{30, 1s};
   Throttle comings_{30, 1s};
-  bool skipped_ = false;
 
   Time start_;
   Time now_;
-  Time tallied_at_;
   std::unordered_map<TrialId, Time> mentioned_at_;  // For running trials.
   std::vector<std::string> lines_;
 };

@@ -76,16 +76,30 @@ std::string counts_text(const RunState& state) {
   return created == 0 ? total : fmt::format("{}: {}", total, TrialCounts(state).text());
 }
 
+bool is_constant(const Settings& settings, std::string_view name) {
+  const auto has_name = [&](const Parameter& each) {
+    return fmt::to_string(fmt::join(each.path, ".")) == name;
+  };
+  const auto* pbt = std::get_if<Pbt>(&settings.scheduler);
+  if (pbt != nullptr && std::ranges::any_of(pbt->hyperparam_mutations, has_name)) return false;
+  const auto found = std::ranges::find_if(settings.space, has_name);
+  return found != settings.space.end() && found->distribution == Distribution::constant &&
+         found->when.empty();
+}
+
 std::vector<ScoredTrial> best_trials(const RunState& state, std::size_t limit) {
   std::vector<ScoredTrial> standings;
   for (const auto& trial : state.trials) {
     const auto& score = trial.record.score;
     if (score && is_ranked(score)) standings.push_back({&trial, *score});
   }
-  std::ranges::stable_sort(standings, [mode = state.definition.settings.mode](const auto& a, const auto& b) {
-    return is_better(mode, a.score, b.score);
-  });
-  standings.resize(std::min(limit, standings.size()));
+  const auto last = standings.begin() + static_cast<std::ptrdiff_t>(std::min(limit, standings.size()));
+  std::ranges::partial_sort(standings, last,
+                            [mode = state.definition.settings.mode](const auto& a, const auto& b) {
+                              return a.score == b.score ? a.trial->record.id < b.trial->record.id
+                                                        : is_better(mode, a.score, b.score);
+                            });
+  standings.erase(last, standings.end());
   return standings;
 }
 

@@ -39,6 +39,9 @@ class TrialCounts {
 /// "12 of 50 trials: 2 running, 10 completed".
 std::string counts_text(const RunState& state);
 
+/// Whether the space gives every trial the same value under this dotted name.
+bool is_constant(const Settings& settings, std::string_view name);
+
 /// A trial with a score that can be ranked.
 struct ScoredTrial {
   const TrialEntry* trial;

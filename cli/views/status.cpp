@@ -14,6 +14,7 @@
 #include "cli/views/standings.hpp"
 #include "cli/views/table.hpp"
 #include "messages/json.hpp"
+#include "policy/session.hpp"
 
 namespace perdure {
 namespace {
@@ -71,7 +72,7 @@ std::string lineage_hint(const RunState& state, const std::filesystem::path& dir
                      counted(clonings, "cloning"), command_text("lineage", directory));
 }
 
-std::string causes_paragraph(const RunState& state, const std::filesystem::path& directory) {
+std::string causes_paragraph(const RunState& state, bool running, const std::filesystem::path& directory) {
   const auto failures = group_failures(state);
   if (failures.empty()) return {};
   std::string text;
@@ -81,8 +82,13 @@ std::string causes_paragraph(const RunState& state, const std::filesystem::path&
   if (failures.size() > most_causes)
     text += fmt::format("And {}.\n", counted(failures.size() - most_causes, "more cause"));
   const auto rank = failing_rank(*failures.front().example);
-  return fmt::format("{}See a trial's output with:\n  {} {}{}\n", text, command_text("logs", directory),
-                     failures.front().trials.front(), rank == 0 ? "" : fmt::format(" --rank {}", rank));
+  const auto example = failures.front().trials.front();
+  text += fmt::format("See a trial's story and its output with:\n  {} {}\n  {} {}{}\n",
+                      command_text("why", directory), example, command_text("logs", directory), example,
+                      rank == 0 ? "" : fmt::format(" --rank {}", rank));
+  if (!running || is_embedded(state.definition)) return text;
+  return fmt::format("{}Once the cause is fixed, retry them with:\n  {}\n", text,
+                     command_text("retry", directory));
 }
 
 }  // namespace
@@ -92,7 +98,7 @@ std::string status_text(const RunState& state, bool live, const std::filesystem:
   return join_paragraphs({heading_paragraph(state, live), nodes_paragraph(state, running),
                           gpus_paragraph(state, running), running_paragraph(state), leaders_paragraph(state),
                           lineage_hint(state, directory_as_typed),
-                          causes_paragraph(state, directory_as_typed), infeasible_paragraph(state),
+                          causes_paragraph(state, running, directory_as_typed), infeasible_paragraph(state),
                           running ? "" : next_steps_paragraph(state, directory_as_typed)});
 }
 

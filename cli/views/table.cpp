@@ -30,7 +30,7 @@ void Table::add(const Row& row) {
   }
   widths_.resize(std::max(widths_.size(), cells.size()));
   for (std::size_t column = 0; column < cells.size(); ++column) {
-    widths_[column] = std::max(widths_[column], length_of(cells[column]));
+    widths_[column] = std::max(widths_[column], width_of(cells[column]));
   }
   rows_.push_back(std::move(cells));
 }
@@ -39,7 +39,7 @@ void Table::finish() {
   for (const auto& cells : rows_) {
     std::string line;
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      line.append(cells[column]).append(widths_[column] - length_of(cells[column]) + column_gap, ' ');
+      line.append(cells[column]).append(widths_[column] - width_of(cells[column]) + column_gap, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
     out_ << line << '\n';

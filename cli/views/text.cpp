@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <clocale>
+#include <cwchar>
 #include <utility>
 
 #include "messages/json.hpp"
@@ -115,6 +117,18 @@ std::size_t control_sequence_size(std::string_view text) {
   return 0;
 }
 
+/// The process's own locale is "C", which knows no width beyond ASCII.
+std::size_t columns_for(std::uint32_t code) {
+  constexpr std::uint32_t first_wide_script = 0x2e80;
+  static const locale_t unicode = ::newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (code < 0x80) return 1;
+  if (unicode == nullptr) return code < first_wide_script ? 1 : 2;
+  const locale_t before = ::uselocale(unicode);
+  const int columns = ::wcwidth(static_cast<wchar_t>(code));
+  ::uselocale(before);
+  return columns < 0 ? 2 : static_cast<std::size_t>(columns);
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
@@ -154,6 +168,24 @@ std::string json_text(const Json& value) {
 
 std::size_t length_of(std::string_view text) {
   return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
+}
+
+std::size_t width_of(std::string_view text) {
+  std::size_t columns = 0;
+  for_each_character(text, [&](const Character& each) { columns += columns_for(each.code); });
+  return columns;
+}
+
+std::string_view clip(std::string_view text, std::size_t columns) {
+  std::size_t end = 0;
+  while (end < text.size()) {
+    const auto next = first_character(text.substr(end));
+    const auto needed = columns_for(next.code);
+    if (needed > columns) break;
+    columns -= needed;
+    end += next.bytes.size();
+  }
+  return text.substr(0, end);
 }
 
 std::string shorten(std::string text, std::size_t limit) {

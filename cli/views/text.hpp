@@ -26,6 +26,12 @@ std::string shorten(std::string text, std::size_t limit);
 /// Counts characters, not bytes.
 std::size_t length_of(std::string_view text);
 
+/// The terminal columns that printable text takes.
+std::size_t width_of(std::string_view text);
+
+/// As much of the start of printable text as fits in those.
+std::string_view clip(std::string_view text, std::size_t columns);
+
 /// Makes a program's output safe on a terminal, in pieces that may split anywhere. Newlines, tabs and
 /// carriage returns pass, colours and cursor movements are dropped, and the rest is as for `printable`.
 class TerminalFilter {

@@ -8,11 +8,11 @@
 
 #include "cluster/slurm/agent_steps.hpp"
 #include "cluster/slurm/end_timer.hpp"
-#include "cluster/slurm/repeater.hpp"
 #include "cluster/slurm/requeue.hpp"
 #include "cluster/slurm/session_news.hpp"
 #include "cluster/slurm/shares.hpp"
 #include "host/machine_memory.hpp"
+#include "host/repeater.hpp"
 #include "host/text.hpp"
 
 namespace perdure::cluster {
@@ -88,8 +88,8 @@ struct SlurmJob::State {
   std::optional<AgentSteps> agents{};
   bool told_of_no_agent = false;
   // Two, so that the end is not missed while a call to Slurm hangs.
-  std::optional<Repeater> timing{};
-  std::optional<Repeater> tending{};
+  std::optional<host::Repeater> timing{};
+  std::optional<host::Repeater> tending{};
 
   template <class Use>
   auto with_news(Use use) {

@@ -66,6 +66,14 @@ void reset_signals() {
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
+std::vector<char*> arguments_of(std::vector<std::string>& words) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (auto& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  return arguments;
+}
+
 /// Runs in the forked child, whose standard input is the keeper's: /dev/null.
 [[noreturn]] void become_program(char* const* arguments, pid_t keeper, int output, int errors) {
   ::setpgid(0, 0);
@@ -119,12 +127,16 @@ void prepare_for_program(const Order& order) {
   }
 }
 
+void exec_program(const Order& order) {
+  auto words = order.command;
+  reset_signals();
+  ::execvp(words.front().c_str(), arguments_of(words).data());
+  throw_exec_error(errno, order.command.front(), order.directory);
+}
+
 Program start_program(const Order& order, int cgroup_entrance) {
   auto words = order.command;
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (auto& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
+  const auto arguments = arguments_of(words);
 
   auto output = make_pipe();
   if (order.lockstep) hold_one_write(output);

@@ -21,4 +21,7 @@ void prepare_for_program(const Order& order);
 /// Returns once the program has replaced the forked child. See `AttemptCgroup::entrance`; -1 joins no cgroup.
 Program start_program(const Order& order, int cgroup_entrance);
 
+/// Becomes the program, with this process's streams. Throws std::runtime_error if it cannot be run.
+[[noreturn]] void exec_program(const Order& order);
+
 }  // namespace perdure::host

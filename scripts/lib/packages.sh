@@ -5,10 +5,11 @@
 declare -A package_groups=(
   [build]="g++ cmake ninja-build pkg-config ccache libcaf-dev librocksdb-dev capnproto libcapnp-dev
            libyaml-cpp-dev libcli11-dev libfmt-dev nlohmann-json3-dev libre2-dev libxxhash-dev libboost-dev libssl-dev
-           libeigen3-dev"
+           libcpp-httplib-dev libjs-d3 libprotozero-dev libeigen3-dev"
   [unit_tests]="libboost-test-dev"
   [pytest]="python3 python3-pytest python3-pytest-xdist iproute2 python3-cloudpickle python3-pandas python3-jsonschema
-            python3-yaml"
+            python3-yaml python3-pyte"
+  [browser]="chromium chromium-driver python3-selenium fonts-dejavu-core"
   # LibTorch is many times slower on the reference BLAS that it would otherwise get.
   [libtorch]="libtorch-dev libopenblas0-serial libgloo-dev"
   [pytorch]="python3-torch"
@@ -17,6 +18,7 @@ declare -A package_groups=(
   [fashion_data]="dataset-fashion-mnist"
   [clang_format]="clang-format-19"
   [clang_tidy]="clang-tidy-22 python3"
+  [tsc]="node-typescript"
   [shellcheck]="shellcheck"
   [venv]="python3-venv"
 )

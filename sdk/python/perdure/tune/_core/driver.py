@@ -25,6 +25,7 @@ from .space_changes import check_options
 from .subject import Subject
 
 _REFUSED = 2
+_INTERRUPTED = 75
 _LARGE = 10 * 2**20
 _BREAKDOWNS = {
     "cannot_save": "this scheduler pauses trials, and they had no checkpoint. Pass checkpoint= to "
@@ -134,6 +135,12 @@ def _run(search: Search, flags: Sequence[str], reporter: CLIReporter | None) -> 
     return run_session([run_files.experiment_file(search.run), "--dir", search.run, *flags], show, tick)
 
 
+def _was_paused(search: Search, ending: Ending) -> bool:
+    if ending.status != _INTERRUPTED or ending.complaint:
+        return False
+    return bool(read_status(search)["end_reason"] == "paused")
+
+
 def _conclude(search: Search, ending: Ending, reporter: CLIReporter | None) -> Outcome:
     if ending.signal not in (0, signal.SIGINT, signal.SIGUSR1):
         os.kill(os.getpid(), ending.signal)  # It was only put off until the trials had saved.
@@ -143,7 +150,7 @@ def _conclude(search: Search, ending: Ending, reporter: CLIReporter | None) -> O
     way_on = f"{restoring}, or with `perdure resume`."
     if ending.signal and not (search.run / "journal").is_dir():
         raise KeyboardInterrupt(f"interrupted before any trial started. {way_on}")
-    if ending.status not in (0, 1) and not ending.signal:
+    if ending.status not in (0, 1) and not ending.signal and not _was_paused(search, ending):
         cause = ending.complaint or f"perdure ended with status {ending.status} before the search did."
         raise TuneError(f"{cause}\n{way_on}")
     status = read_status(search)

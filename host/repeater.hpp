@@ -8,13 +8,13 @@
 
 #include "host/quiet_thread.hpp"
 
-namespace perdure::cluster {
+namespace perdure::host {
 
 /// A thread that calls a function at once, and then after each pause, until it is destroyed.
 class Repeater {
  public:
   Repeater(std::chrono::milliseconds pause, std::function<void()> body)
-      : thread_(host::start_quiet_thread([this, pause, call = std::move(body)] {
+      : thread_(start_quiet_thread([this, pause, call = std::move(body)] {
           do {
             call();
           } while (!is_stopped_within(pause));
@@ -43,4 +43,4 @@ class Repeater {
   std::thread thread_;
 };
 
-}  // namespace perdure::cluster
+}  // namespace perdure::host

@@ -25,10 +25,10 @@ inline CLI::Option* add_text(CLI::App& flags, const std::string& name, std::opti
 }
 
 template <class Enum>
-void add_choice(CLI::App& flags, const std::string& name, Enum& value,
-                const std::map<std::string, Enum>& choices, const std::string& help) {
+CLI::Option* add_choice(CLI::App& flags, const std::string& name, Enum& value,
+                        const std::map<std::string, Enum>& choices, const std::string& help) {
   const auto assign = [&value, choices](const std::string& text) { value = choices.at(text); };
-  flags.add_option_function<std::string>(name, assign, help)->check(CLI::IsMember(choices));
+  return flags.add_option_function<std::string>(name, assign, help)->check(CLI::IsMember(choices));
 }
 
 inline CLI::Validator whole_number() {
@@ -91,12 +91,29 @@ inline void add_leftover_flags(CLI::App& flags, LeftoverOptions& options) {
   flags.add_flag("--skip-unfinished", options.skip_unfinished, "Stop unfinished trials where they are");
 }
 
+inline void add_display_flags(CLI::App& flags, DisplayOptions& options) {
+  add_choice(flags, "--progress", options.kind,
+             {{"auto", DisplayKind::automatic}, {"plain", DisplayKind::plain}, {"live", DisplayKind::live}},
+             "A live view, or plain lines (default: live on a terminal)");
+  const auto check = [](const std::string& text) {
+    char* end = nullptr;
+    const auto seconds = std::strtod(text.c_str(), &end);
+    return *end == '\0' && seconds >= 0.1 && seconds <= 86400 ? "" : "must be from 0.1 to 86400 seconds";
+  };
+  flags
+      .add_option("--progress-interval", options.interval_seconds,
+                  "Between plain lines that sum up the run (default: 30)")
+      ->type_name("SECONDS")
+      ->check(check);
+}
+
 inline void add_session_flags(CLI::App& flags, SessionOptions& options) {
   add_cpus(flags, options.cpus);
   add_hardware_flags(flags, options.hardware);
   add_set(flags, options.sets);
   add_path(flags, "--faults", options.faults, "A plan of faults to inject");
   add_cluster_flags(flags, options.cluster);
+  add_display_flags(flags, options.display);
 }
 
 }  // namespace perdure

@@ -1,0 +1,26 @@
+#include "cli/replay/referee.hpp"
+
+#include <fmt/format.h>
+
+#include "messages/json.hpp"
+#include "policy/verdict.hpp"
+
+namespace perdure {
+
+void ReplayReferee::judge(const Report& report, Duration running_time) {
+  const Progress progress{++judged_step_, running_time, report.metrics};
+  if (!stop_) stop_ = threshold_stop(settings_.stop, progress);
+  const auto* asha = std::get_if<Asha>(&settings_.scheduler);
+  if (stop_ || asha == nullptr || !(find_number(progress, asha->time_attr) >= asha->max_t)) return;
+  stop_ = Stop{StopReason::max_t, judged_step_,
+               fmt::format("{} reached max_t, {}", asha->time_attr, asha->max_t)};
+}
+
+std::optional<Verdict> ReplayReferee::verdict_on(std::uint64_t step, SaveOffer offer) const {
+  if (step > judged_step_) return std::nullopt;
+  const bool is_due = !settings_.checkpoints.every_time && step % settings_.checkpoints.every_reports == 0;
+  return Verdict{.save = offer == SaveOffer::now || (offer == SaveOffer::able && is_due),
+                 .leave = stop_ && step >= stop_->step ? Leave::stop : Leave::no};
+}
+
+}  // namespace perdure
