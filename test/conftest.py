@@ -6,13 +6,15 @@ from fake_gpus import FakeGpus
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--heavy", action="store_true", help="also run the tests that need ML frameworks, Slurm or pip"
+        "--heavy",
+        action="store_true",
+        help="also run the tests that need ML frameworks, Slurm, a browser or pip",
     )
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("heavy") and not item.config.getoption("--heavy"):
-        pytest.skip("needs ML frameworks, Slurm or pip; run scripts/test --all")
+        pytest.skip("needs ML frameworks, Slurm, a browser or pip; run scripts/test --all")
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 perdure_test(cli
-  SOURCES cloning_views_test.cpp gpu_views_test.cpp logs_test.cpp node_views_test.cpp progress_test.cpp
-          queries_test.cpp simulate_test.cpp summary_test.cpp text_test.cpp
-  LINK perdure_host perdure_queries perdure_simulate perdure_storage)
+  SOURCES board_test.cpp cloning_views_test.cpp gpu_views_test.cpp logs_test.cpp node_views_test.cpp
+          progress_test.cpp queries_test.cpp simulate_test.cpp summary_test.cpp text_test.cpp
+  LINK perdure_board perdure_host perdure_queries perdure_simulate perdure_storage)
 
 perdure_test(drill SOURCES drill_test.cpp LINK perdure_drill_comparison)

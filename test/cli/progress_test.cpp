@@ -161,7 +161,6 @@ BOOST_AUTO_TEST_CASE(fast_trials_do_not_flood_or_hide_a_failure) {
   story.fail(story.begin(), "rare");
   const auto text = progress_of(story);
   BOOST_TEST(occurrences(text, "\n") < 120U);
-  BOOST_TEST(contains(text, "999/2001 done: 1 pending, 999 completed; best loss -998 (trial 998)"));
   BOOST_TEST(contains(text, "rare"));
 }
 

@@ -3,7 +3,9 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cluster_harness", "gpu_harness", "harness", "processes", "tune_harness")
+pytest.register_assert_rewrite(
+    "cluster_harness", "gpu_harness", "harness", "page", "processes", "terminal", "tune_harness"
+)
 
 from cluster_harness import Cluster  # noqa: E402
 from harness import BIN, CHECKOUT, Search  # noqa: E402

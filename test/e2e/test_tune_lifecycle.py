@@ -202,3 +202,17 @@ def test_totals_count_on_after_a_failure_and_can_stop_a_trial(script):
         say(last=[last["training_iteration"], last["timesteps_total"], last["date"], analysis.default_metric])
     """)
     assert facts["last"] == [4, 40, str(script.folder), "timesteps_total"]
+
+
+def test_a_pause_from_another_terminal_returns_the_results_so_far(script, search):
+    command = script.start_until_waiting(TRAIN, FIT)
+    search.perdure("pause", search.dir)
+    search.open_gate()
+    assert "Tuner.restore" in command.finish().err
+    assert script.facts() == {"steps": [3], "ended": 0}
+
+
+def test_a_trial_can_be_replayed(script, search):
+    search.open_gate()
+    script.run(TRAIN, FIT)
+    assert "step 4: loss=0.5" in search.perdure("replay", search.dir, 0, "--step", 2).err
