@@ -63,7 +63,7 @@ std::vector<Occupied> gpus_in(const Scene& scene) {
   return gpus;
 }
 
-/// A trial is shown with its peak here: its lease of host memory is mostly an even share, which says little.
+/// A trial is shown with its peak here, since its first lease of host memory is only an even share.
 std::vector<Occupied> hosts_in(const Scene& scene) {
   std::map<std::string, Occupied> by_node;
   for_each_running_rank(scene.state, [&](TrialId id, const AttemptRecord& attempt, const RankLease& rank) {

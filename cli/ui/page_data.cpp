@@ -77,12 +77,19 @@ class PlaceNames {
   std::map<std::pair<std::string, std::string>, std::string> labels_;
 };
 
-Json page_attempt(const FollowedRun& run, const PlaceNames& places, const AttemptRecord& attempt) {
+std::string_view outcome_on_page(const TrialRecord& trial, const AttemptRecord& attempt) {
+  if (!attempt.outcome) return "running";
+  return attempt.outcome == Outcome::stopped && reached_its_limit(trial) ? "at its limit"
+                                                                         : name_of(*attempt.outcome);
+}
+
+Json page_attempt(const FollowedRun& run, const PlaceNames& places, const TrialRecord& trial,
+                  const AttemptRecord& attempt) {
   const auto& rank = attempt.ranks.front();
   return {{"number", attempt.number},
           {"start", page_seconds(run.running_time_at(attempt.started_at))},
           {"end", attempt.outcome ? Json(page_seconds(run.running_time_at(attempt.ended_at))) : Json()},
-          {"outcome", attempt.outcome ? name_of(*attempt.outcome) : "running"},
+          {"outcome", outcome_on_page(trial, attempt)},
           {"places", places.of(attempt)},
           {"host", Json::array({attempt.host_memory.level.peak, rank.memory})},
           {"gpu", Json::array({attempt.gpu_memory.level.peak,
@@ -92,7 +99,7 @@ Json page_attempt(const FollowedRun& run, const PlaceNames& places, const Attemp
 Json page_trial(const FollowedRun& run, const PlaceNames& places, const TrialRecord& trial) {
   auto attempts = Json::array();
   for (const auto& attempt : trial.attempts) {
-    if (!attempt.ranks.empty()) attempts.push_back(page_attempt(run, places, attempt));
+    if (!attempt.ranks.empty()) attempts.push_back(page_attempt(run, places, trial, attempt));
   }
   Json scored_at;
   for (const auto* point : run.history().points_of(trial)) {
@@ -101,6 +108,7 @@ Json page_trial(const FollowedRun& run, const PlaceNames& places, const TrialRec
   return {{"id", trial.id},
           {"state", name_of(trial.state)},
           {"status", state_text(trial)},
+          {"atLimit", trial.state == TrialState::stopped && reached_its_limit(trial)},
           {"step", trial.step},
           {"seconds", page_seconds(running_time(trial, run.state().run.last_event_at))},
           {"score", trial.score ? json_number(*trial.score) : Json()},

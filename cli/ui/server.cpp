@@ -52,7 +52,7 @@ void send(httplib::Response& response, std::string body, const char* type) {
 
 void refuse_request(httplib::Response& response, HttpStatus status, std::string_view reason) {
   response.status = status;
-  send(response, printable(reason) + "\n", "text/plain; charset=utf-8");
+  response.set_content(printable(reason) + "\n", "text/plain; charset=utf-8");
 }
 
 httplib::Server::HandlerResponse screen_request(const httplib::Request& request,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/views/phrases.hpp"
+#include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
 #include "messages/json.hpp"
 #include "messages/overloaded.hpp"
@@ -18,7 +19,7 @@ constexpr std::uint64_t reports_to_wait = 25;
 
 /// Such a trial might have reported the key, had it been left to run.
 bool was_cut_short(const TrialRecord& trial) {
-  return trial.stop && trial.stop->reason != StopReason::threshold && trial.stop->reason != StopReason::max_t;
+  return trial.stop && !reached_its_limit(trial);
 }
 
 }  // namespace

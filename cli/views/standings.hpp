@@ -39,6 +39,12 @@ class TrialCounts {
 /// "12 of 50 trials: 2 running, 10 completed".
 std::string counts_text(const RunState& state);
 
+/// Whether it was stopped because it had gone as far as any trial may.
+inline bool reached_its_limit(const TrialRecord& trial) {
+  return trial.stop &&
+         (trial.stop->reason == StopReason::threshold || trial.stop->reason == StopReason::max_t);
+}
+
 /// Whether the space gives every trial the same value under this dotted name.
 bool is_constant(const Settings& settings, std::string_view name);
 

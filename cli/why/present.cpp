@@ -125,7 +125,14 @@ Sentences reason_of(const Backdrop& backdrop, const TrialRecord& trial) {
 
 std::string checkpoints_of(const Backdrop& backdrop, const TrialEntry& entry) {
   if (keeps_own_checkpoints(backdrop.settings())) return "Its program keeps its own checkpoints.";
-  if (entry.checkpoints.empty()) return "It has no checkpoint.";
+  if (entry.checkpoints.empty()) {
+    const bool has_saved = std::ranges::any_of(
+        entry.record.attempts, [](const AttemptRecord& each) { return each.saved_step > each.from_step; });
+    const auto kept = backdrop.settings().checkpoints.keep_trials;
+    if (!has_saved || !kept || !has_succeeded(entry.record.state)) return "It has no checkpoint.";
+    return fmt::format("Its checkpoints are gone: checkpoints.keep_trials keeps those of the best {}.",
+                       *kept);
+  }
   return fmt::format("It has {}; the latest is of step {}.", counted(entry.checkpoints.size(), "checkpoint"),
                      entry.checkpoints.back().step);
 }

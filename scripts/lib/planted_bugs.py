@@ -39,6 +39,11 @@ BUGS = {
         "void answer() {",
         "void answer() { if (agreed_outcome(attempt())) tell(elders_.placement, Release{.trial = id_});",
     ),
+    "let-a-failure-undo-a-stop": Bug(
+        "policy/failure.cpp",
+        "if (is_finished(end.state)) return;",
+        "if (is_finished(end.state) || end.setback) return;",
+    ),
     "forget-a-rung-on-replay": Bug(
         "actors/experiment.cpp",
         "for (const auto& mark : trial.marks) scheduler_->observe(trial.id, mark);",

@@ -53,7 +53,7 @@ def run_eight(search):
 def test_it_loads_sorts_filters_brushes_and_opens_a_trial(page, search):
     run_eight(search)
     open_served(page, search)
-    assert "1.3333loss, by trial 1" in page.texts("#best")[0]
+    assert "1.3333lossTrial 1, completed at step 3" in page.texts("#best")[0]
     assert "RuntimeError: failing on cue" in page.texts("#failures")[0]
     assert "--errored" in page.texts("#counts code")[0]
     assert all(page.pixels(chart, colour) > 20 for chart, colour in CHARTS.items())
@@ -99,7 +99,7 @@ def test_it_follows_a_live_run_and_says_when_it_cannot(page, search):
     page.expect("#state", "finished")
     page.settle()
     assert page.rows() == [2, 1]
-    page.expect("#best", "trial 2")
+    page.expect("#best", "Trial 2")
     server.process.terminate()
     server.finish()
     page.expect("#notice", "Not up to date")

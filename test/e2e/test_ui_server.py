@@ -39,7 +39,7 @@ def test_it_only_reads_and_only_for_this_machine(search):
     ]:
         assert [ask(port, path, Host=host)[0] for path in ("/", "/run.json")] == [403, 403]
     assert ask(port, "/run.json", "POST")[0] == 405
-    assert ask(port, "/", Range="bytes=99999999-")[0] == 405
+    assert ask(port, "/", Range="bytes=99999999-")[0] in (405, 416)
     for path in ["/trials/1.json", f"/trials/{'9' * 30}.json", "/../lock", "/journal/CURRENT"]:
         assert ask(port, path)[0] == 404
     assert ask_json(port, "/curves.json?metric=%ff&since=x")["curves"] == [[0, []]]

@@ -13,7 +13,7 @@ function drawCurves(plot, app, key, trials, hero, colour) {
   const shown = drawable(trials.filter((trial) => trial !== hero))
                   .concat(hero ?? [])
                   .filter((trial) => curveOf(trial).length > 0);
-  if (!plot.begin(shown.length > 0 ? "" : "Nothing has been reported.")) return;
+  if (!plot.begin(shown.length > 0 ? "" : "No reports to show.")) return;
   const points = shown.flatMap(curveOf);
   const x = scaleOver(d3.extent(points.map(([step]) => step)), false).range(plot.across);
   const y = reportedScale(points.map(([, value]) => value), key === model.run.metric ? model.run.mode : null)

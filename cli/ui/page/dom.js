@@ -42,7 +42,7 @@ function offer(id, options) {
   const select = fieldById(id);
   const chosen = select.value;
   fill(select, options.map((text) => new Option(text, text)));
-  if (options.includes(chosen)) select.value = chosen;
+  select.value = options.includes(chosen) ? chosen : options[0];
   return select.value;
 }
 

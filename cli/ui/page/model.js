@@ -12,6 +12,11 @@ const STATES = new Map([
   ["pending", "pending"],
 ]);
 
+/** @param {Trial} trial */
+function stateColour(trial) {
+  return STATES.get(trial.atLimit ? "completed" : trial.state) ?? "pending";
+}
+
 /** The run as the page knows it. */
 class Model {
   /** @param {Run} run */

@@ -8,13 +8,9 @@ function bestCard({run, trials, parameters}) {
   const varying = new Set(parameters.map((axis) => axis.name));
   const params = [...trial.params].filter(([name]) => varying.size === 0 || varying.has(name));
   return [
-    make(
-      "p",
-      make("span.figure", valueText(trial.score)),
-      `${run.metric}, by `,
-      trialLink(trial.id, `trial ${trial.id}`),
-      make("span.quiet", ` (${trial.status} at step ${trial.step})`),
-      ),
+    make("div", make("span.figure", valueText(trial.score)), run.metric),
+    make("p", trialLink(trial.id, `Trial ${trial.id}`),
+         make("span.quiet", `, ${trial.status} at step ${trial.step}`)),
     pairsOf(params),
     ...text,
   ];
@@ -22,10 +18,14 @@ function bestCard({run, trials, parameters}) {
 
 /** @param {Model} model */
 function countsCard({run, trials}) {
-  const counts = [...STATES]
-                   .map(([state, colour]) =>
-                          ({state, colour, count: trials.filter((trial) => trial.state === state).length}))
-                   .filter(({count}) => count > 0);
+  const order = [...STATES.values()];
+  /** @type {{state: string, colour: string, count: number}[]} */
+  const counts = d3.nest()
+                   .key((/** @type {Trial} */ trial) => trial.status)
+                   .entries(trials)
+                   .map((/** @type {{key: string, values: Trial[]}} */ {key, values}) =>
+                          ({state: key, colour: stateColour(values[0]), count: values.length}));
+  counts.sort((a, b) => order.indexOf(a.colour) - order.indexOf(b.colour));
   const segments = counts.map(({colour, count}) => {
     const segment = make("span");
     segment.style.background = `var(--${colour})`;

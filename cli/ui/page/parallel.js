@@ -22,7 +22,7 @@ class ParallelPanel {
     this.element.style.minWidth = `${axes.length * AXIS_SPACING}px`;
     fill(byId("parallel-hint"), [`drag along an axis to pick trials out${samplingNote(app.chosen)}`]);
     const hasChart = plot.begin(model.parameters.length > 0 ? "" : "No parameter varies.",
-                                {left: 90, right: 60, top: 30, bottom: 26});
+                                {left: 100, right: 70, top: 30, bottom: 26});
     // Axes stand still under the pointer, whatever the run does meanwhile.
     if (!this.isBrushing) {
       const x = d3.scale.ordinal().domain(d3.range(axes.length)).rangePoints(plot.across);
@@ -59,8 +59,12 @@ class ParallelPanel {
   /** @param {PlacedAxis} placed */
   drawAxis({axis, x, scale}) {
     const ticks = ticksOf(scale, axis.categories ? 14 : 6);
-    const ruler =
-      d3.svg.axis().scale(scale).orient("left").tickValues(ticks).tickFormat(tickText).tickSize(4, 0);
+    const ruler = d3.svg.axis()
+                    .scale(scale)
+                    .orient(axis.isScore ? "right" : "left")
+                    .tickValues(ticks)
+                    .tickFormat(tickText)
+                    .tickSize(4, 0);
     const group = this.plot.axes.append("g").attr("transform", `translate(${x},0)`).call(ruler);
     group.append("text")
       .attr({class: "title", y: 16, "text-anchor": "middle"})

@@ -52,6 +52,7 @@ class Plot {
     const {clientWidth, clientHeight} = this.element;
     this.canvas.width = clientWidth * devicePixelRatio;
     this.canvas.height = clientHeight * devicePixelRatio;
+    Object.assign(this.canvas.style, {width: `${clientWidth}px`, height: `${clientHeight}px`});
     this.pen.scale(devicePixelRatio, devicePixelRatio);
     this.box = {left, right: clientWidth - right, top, bottom: clientHeight - bottom};
     this.marks = [];
@@ -72,7 +73,7 @@ class Plot {
 
   /** How many labels fit along the bottom. */
   get roomAcross() {
-    return Math.max(2, Math.floor((this.box.right - this.box.left) / 80));
+    return Math.max(3, Math.floor((this.box.right - this.box.left) / 80));
   }
 
   /**
@@ -95,7 +96,7 @@ class Plot {
    * @param {any[]} ticks
    * @param {(tick: any) => string} text
    */
-  leftAxis(scale, ticks = ticksOf(scale, 5), text = tickText) {
+  leftAxis(scale, ticks = ticksOf(scale, 7), text = tickText) {
     const {left, right, top} = this.box;
     const axis =
       d3.svg.axis().scale(scale).orient("left").tickValues(ticks).tickFormat(text).tickSize(0).tickPadding(6);

@@ -87,7 +87,7 @@ class TablePanel {
   rowOf(trial) {
     const cells = this.columns.map((column) => {
       if (column.id === "trial") return make("td", trialLink(trial.id));
-      if (column.id === "state") return make("td", dot(STATES.get(trial.state) ?? "pending"), trial.status);
+      if (column.id === "state") return make("td", dot(stateColour(trial)), trial.status);
       const cell = make("td", this.cellText(column, trial));
       cell.title = String(column.of(trial) ?? "");
       return cell;

@@ -2,8 +2,8 @@ const MOST_PLACES = 64;
 
 /** @type {[colour: string, name: string, outcomes: string[]][]} The last is for all other outcomes. */
 const OUTCOME_KINDS = [
-  ["completed", "completed", ["completed"]],
-  ["stopped", "stopped", ["stopped"]],
+  ["completed", "ran in full", ["completed", "at its limit"]],
+  ["stopped", "stopped early", ["stopped"]],
   ["running", "running", ["running"]],
   ["paused", "paused", ["paused"]],
   ["moved", "interrupted", ["interrupted", "recycled"]],

@@ -19,6 +19,8 @@ interface SentTrial {
   id: number;
   state: string;
   status: string;
+  /** It was stopped, but only once it had gone as far as any trial may. */
+  atLimit: boolean;
   step: number;
   seconds: number;
   /** Text if it is not finite. */
