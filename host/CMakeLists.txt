@@ -1,15 +1,17 @@
 # What the launcher and the keeper share. It takes only headers from include/, and no schema.
 perdure_library(host_base
-  SOURCES attempt_cgroup.cpp channel.cpp control.cpp keeper/files.cpp keeper/program.cpp own_cgroups.cpp
-          process_tag.cpp procfs.cpp text.cpp
+  SOURCES attempt_cgroup.cpp channel.cpp control.cpp own_cgroups.cpp process_tag.cpp procfs.cpp text.cpp
   PRIVATE nlohmann_json::nlohmann_json fmt::fmt)
 target_include_directories(perdure_host_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
+
+# Turns a process into a trial's. It changes the process, so no library that a host links may hold it.
+perdure_library(host_program SOURCES keeper/files.cpp keeper/program.cpp PUBLIC perdure_host_base PRIVATE fmt::fmt)
 
 # Starts once for every attempt, so it links nothing that is slow to load.
 add_executable(perdure_keeper
   keeper/descendants.cpp keeper/keeper.cpp keeper/log_file.cpp keeper/main.cpp keeper/memory_guard.cpp
   keeper/memory_meter.cpp keeper/output_parser.cpp keeper/output_tail.cpp keeper/reporter.cpp)
-target_link_libraries(perdure_keeper PRIVATE perdure_host_base nlohmann_json::nlohmann_json fmt::fmt PkgConfig::re2)
+target_link_libraries(perdure_keeper PRIVATE perdure_host_program nlohmann_json::nlohmann_json fmt::fmt PkgConfig::re2)
 perdure_compile_options(perdure_keeper)
 set_target_properties(perdure_keeper PROPERTIES OUTPUT_NAME perdure-keeper)
 

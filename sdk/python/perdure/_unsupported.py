@@ -10,7 +10,8 @@ USE_A_FUNCTION = "Pass the function or the Trainable class itself."
 USE_LOCAL_STORAGE = "Use a local or mounted folder, and copy the run elsewhere afterwards."
 USE_OWN_LOADER = "Load the data inside the training function, or pass it with tune.with_parameters."
 USE_OWN_LOGGER = (
-    "Call your tracker from inside the training function, or read `perdure results DIR --history`."
+    "Call your tracker from inside the training function, or use `perdure export DIR --to tensorboard`, "
+    "`--to ray` or `perdure results DIR --history`."
 )
 USE_OUR_SCHEDULERS = "Use ASHAScheduler, MedianStoppingRule or PopulationBasedTraining."
 USE_OUR_SEARCHERS = "Use TPESearch, GPSearch or SobolSearch from perdure.tune.search."
