@@ -6,6 +6,7 @@
 #include "actors/spawn.hpp"
 #include "policy/demand.hpp"
 #include "policy/handover.hpp"
+#include "policy/orders.hpp"
 #include "policy/retention.hpp"
 #include "policy/session.hpp"
 #include "policy/verdict.hpp"
@@ -108,6 +109,7 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     publish(found.unpublished);
     batch_.maybe_unused = std::move(found.on_disk);
     if (state_.run.session < *memory_->session) {
+      stage(finish_stopping(state_));
       auto handover = hand_over(state_, settings(), session().accepts_agents, now());
       stage(std::move(handover.closing));
       stage(open_session(state_, session().definition, session().resume, now()));

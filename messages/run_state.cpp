@@ -137,6 +137,7 @@ void change(TrialEntry& entry, const AttemptAdopted& adoption, Time) {
   attempt.session = adoption.session;
   attempt.idle += adoption.idle;
   if (attempt.leave_by) *attempt.leave_by += adoption.idle;
+  if (attempt.obey_by) *attempt.obey_by += adoption.idle;
 }
 
 void change(TrialEntry& entry, const AttemptRecalled& recall, Time) {
@@ -146,12 +147,11 @@ void change(TrialEntry& entry, const AttemptRecalled& recall, Time) {
 void change(TrialEntry& entry, const TrialSteered& steered, Time) {
   auto& trial = entry.record;
   trial.state = steered.state;
-  trial.order.reset();
-  if (steered.verb == OrderVerb::retry) return;
-  trial.order = steered.verb;
+  trial.order = steered.verb == OrderVerb::retry ? std::nullopt : std::optional(steered.verb);
   if (trial.state != TrialState::running) return;
-  auto& leave_by = trial.attempts.back().leave_by;
-  leave_by = std::min(leave_by.value_or(Time::max()), steered.deadline);
+  auto& obey_by = trial.attempts.back().obey_by;
+  obey_by = std::min(obey_by.value_or(Time::max()), steered.deadline);
+  if (!trial.order) obey_by.reset();
 }
 
 void change(TrialEntry&, const AttemptStalled&, Time) {}

@@ -22,7 +22,7 @@ class TrialOrder {
     if (trial_.order == OrderVerb::stop) return refuse("is stopping");
     if (is_held(trial_)) return accept("is paused already");
     if (!is_running()) return accept("is paused", TrialSteered{trial_.id, order_.verb, TrialState::paused});
-    if (!can_save()) {
+    if (cannot_save(settings_, trial_)) {
       return refuse(
           "has offered no checkpoint, so a pause would lose its work. Let it run, or stop it for good");
     }
@@ -60,14 +60,12 @@ class TrialOrder {
  private:
   [[nodiscard]] bool is_running() const { return trial_.state == TrialState::running; }
 
-  [[nodiscard]] bool can_save() const {
-    if (!settings_.parse.empty()) return keeps_own_checkpoints(settings_);
-    return trial_.save_support != SaveSupport::absent;
-  }
-
   [[nodiscard]] TrialRuling wind_down(std::string_view verb) const {
-    const bool waits = !order_.at_once && settings_.parse.empty() && can_save();
-    return accept(fmt::format("{} {}", verb, waits ? "once it has saved a checkpoint" : "now"),
+    const bool waits = !order_.at_once && settings_.parse.empty() && !cannot_save(settings_, trial_);
+    const auto* when = trial_.save_support == SaveSupport::unknown
+                           ? "at its first report, with a checkpoint if that offers one"
+                           : "once it has saved a checkpoint";
+    return accept(fmt::format("{} {}", verb, waits ? when : "now"),
                   TrialSteered{trial_.id, order_.verb, trial_.state, deadline_of(settings_, order_, now_)});
   }
 
@@ -109,6 +107,23 @@ RunRuling rule_on_run_order(const Settings& settings, const std::optional<Ending
            fmt::format("the run {} {}", stops ? "stops" : "pauses",
                        order.at_once ? "now" : "once its trials have saved their checkpoints")},
           next};
+}
+
+std::vector<Event> finish_stopping(const RunState& state) {
+  const auto& run = state.run;
+  std::vector<Event> events;
+  if (run.ended || !run.ending || run.ending->reason != EndReason::stopped) return events;
+  for (const auto& entry : state.trials) {
+    const UserOrder stop{.verb = OrderVerb::stop, .trial = entry.record.id};
+    auto ruling = rule_on_trial_order(state.definition.settings, run.ending, entry, stop, run.last_event_at);
+    std::ranges::move(ruling.events, std::back_inserter(events));
+  }
+  return events;
+}
+
+bool cannot_save(const Settings& settings, const TrialRecord& trial) {
+  return settings.parse.empty() ? trial.save_support == SaveSupport::absent
+                                : !keeps_own_checkpoints(settings);
 }
 
 OrderAnswer refusal_of(const UserOrder& order, std::string reason) {

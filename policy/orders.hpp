@@ -23,6 +23,12 @@ TrialRuling rule_on_trial_order(const Settings& settings, const std::optional<En
 RunRuling rule_on_run_order(const Settings& settings, const std::optional<Ending>& ending,
                             const UserOrder& order, Time now);
 
+/// If the runtime died while it was stopping the run, the same order for each trial that it had yet to stop.
+std::vector<Event> finish_stopping(const RunState& state);
+
+/// Whether the running trial would lose all its work by leaving.
+bool cannot_save(const Settings& settings, const TrialRecord& trial);
+
 OrderAnswer refusal_of(const UserOrder& order, std::string reason);
 
 /// Takes back the user's pause.

@@ -6,6 +6,7 @@
 #include "messages/json.hpp"
 #include "messages/keys.hpp"
 #include "messages/ranking.hpp"
+#include "messages/scheduling.hpp"
 #include "policy/verdict.hpp"
 
 namespace perdure {
@@ -81,6 +82,7 @@ bool clones_dropped_checkpoint(const RunState& state, const Event& event) {
 
 bool has_run_its_course(const Settings& settings, const TrialRecord& trial) {
   if (trial.state != TrialState::stopped) return trial.state == TrialState::completed;
+  if (is_stopped_by_user(trial)) return false;
   return !stopped_with_the_run(trial) || reaches_target(settings, trial.score);
 }
 

@@ -26,9 +26,16 @@ Duration running_time(const RunRecord& run, Time now) {
   return run.running_time + (now - run.last_event_at);
 }
 
+std::optional<Time> deadline_to_leave(const TrialRecord& trial) {
+  if (trial.state != TrialState::running) return std::nullopt;
+  const auto& attempt = trial.attempts.back();
+  if (!attempt.leave_by) return attempt.obey_by;
+  return std::min(*attempt.leave_by, attempt.obey_by.value_or(Time::max()));
+}
+
 std::optional<WindDown> wind_down(const Settings& settings, const std::optional<Ending>& ending,
                                   const TrialRecord& trial, Time now) {
-  const auto recall = trial.state == TrialState::running ? trial.attempts.back().leave_by : std::nullopt;
+  const auto recall = deadline_to_leave(trial);
   const auto latest = std::min(recall.value_or(Time::max()), ending ? ending->deadline : Time::max());
   const auto limit = settings.stop.trial_time;
   if (limit && running_time(trial, now) >= *limit) {

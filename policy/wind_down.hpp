@@ -37,4 +37,7 @@ struct Steering {
 Steering steer(const Settings& settings, const std::optional<Ending>& ending, const TrialRecord& trial,
                bool ready, Time now);
 
+/// For a draining node or on the user's order, whichever is sooner.
+std::optional<Time> deadline_to_leave(const TrialRecord& trial);
+
 }  // namespace perdure

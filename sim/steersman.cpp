@@ -49,22 +49,27 @@ void Steersman::hear(const UserOrder& order, const OrderAnswer& answer) {
 }
 
 void Steersman::see(const Event& event) {
-  std::visit(Overloaded{[&](const TrialCreated& created) { trials_ = created.trial + 1; },
-                        [&](const TrialReopened& reopened) { barred_.erase(reopened.trial); },
-                        [&](const TrialSteered& steered) {
-                          const auto bar = barred_.find(steered.trial);
-                          if (bar == barred_.end() || steered.verb != OrderVerb::retry) return;
-                          if (bar->second == OrderVerb::stop)
-                            problem_ = fmt::format("the stop of trial {} was taken back", steered.trial);
-                          barred_.erase(bar);
-                        },
-                        [&](const AttemptStarted& started) {
-                          if (barred_.contains(started.trial))
-                            problem_ =
-                                fmt::format("trial {} started against the user's order", started.trial);
-                        },
-                        [](const auto&) {}},
-             event.body);
+  std::visit(
+      Overloaded{[&](const TrialCreated& created) { trials_ = created.trial + 1; },
+                 [&](const RunEnding& end) { run_is_stopping_ = end.ending.reason == EndReason::stopped; },
+                 [&](const SessionStarted&) {
+                   if (!std::exchange(run_is_stopping_, false)) return;
+                   for (TrialId trial = 0; trial < trials_; ++trial) barred_[trial] = OrderVerb::stop;
+                 },
+                 [&](const TrialReopened& reopened) { barred_.erase(reopened.trial); },
+                 [&](const TrialSteered& steered) {
+                   const auto bar = barred_.find(steered.trial);
+                   if (bar == barred_.end() || steered.verb != OrderVerb::retry) return;
+                   if (bar->second == OrderVerb::stop)
+                     problem_ = fmt::format("the stop of trial {} was taken back", steered.trial);
+                   barred_.erase(bar);
+                 },
+                 [&](const AttemptStarted& started) {
+                   if (barred_.contains(started.trial))
+                     problem_ = fmt::format("trial {} started against the user's order", started.trial);
+                 },
+                 [](const auto&) {}},
+      event.body);
 }
 
 }  // namespace perdure::sim

@@ -31,6 +31,7 @@ class Steersman {
   std::uint64_t tickets_ = 0;
   std::set<std::uint64_t> unanswered_;
   std::map<TrialId, OrderVerb> barred_;  // From starting, by an order that was accepted.
+  bool run_is_stopping_ = false;
   std::optional<std::string> problem_;
 };
 

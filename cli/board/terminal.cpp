@@ -4,15 +4,24 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <atomic>
+#include <csignal>
 #include <cstdlib>
 
 namespace perdure {
 namespace {
 
 constexpr std::chrono::milliseconds board_interval{500};
-/// After such a silence the process may have been suspended, and what is above the cursor is the shell's.
-constexpr std::chrono::seconds longest_silence{3};
+
+/// After a suspension, what is above the cursor is the shell's.
+std::atomic<bool> was_continued = false;
+
+void watch_for_suspension() {
+  struct sigaction action{};
+  action.sa_handler = [](int) { was_continued = true; };
+  action.sa_flags = SA_RESTART;
+  ::sigaction(SIGCONT, &action, nullptr);
+}
 
 std::string_view variable(const char* name) {
   const char* value = std::getenv(name);
@@ -58,13 +67,13 @@ Screen measure_screen() {
 }
 
 std::string BoardPainter::repaint(std::string_view lines, const std::vector<std::string>& board) {
-  const auto now = std::chrono::steady_clock::now();
-  if (now - std::exchange(painted_at_, now) > longest_silence) height_ = 0;
+  if (was_continued.exchange(false)) height_ = 0;
   if (is_in_the_background()) {
     height_ = 0;
     return std::string(lines);
   }
   if (height_ == 0 && board.empty()) return std::string(lines);
+  if (height_ == 0) watch_for_suspension();
   auto out = height_ > 0 ? fmt::format("\r\x1b[{}A", height_) : "\r";
   // Otherwise each row is written over, which does not flicker.
   if (!lines.empty()) out.append("\x1b[J").append(lines);

@@ -26,7 +26,6 @@ class BoardPainter {
 
  private:
   std::size_t height_ = 0;
-  std::chrono::steady_clock::time_point painted_at_;
 };
 
 }  // namespace perdure

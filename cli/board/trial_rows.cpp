@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <perdure/lineage.hpp>
+#include <ranges>
 
 #include "cli/board/board_rows.hpp"
 #include "cli/views/failures.hpp"
@@ -110,8 +111,8 @@ BoardSection failures_section(const Scene& scene, std::size_t most) {
   // The latest of each trial, so that one that keeps failing hides no other.
   std::vector<Mishap> mishaps;
   for (const auto& [trial, checkpoints] : scene.state.trials) {
-    const auto latest = std::find_if(trial.attempts.rbegin(), trial.attempts.rend(),
-                                     [](const AttemptRecord& each) { return is_mishap(each.outcome); });
+    const auto latest =
+        std::ranges::find_if(std::views::reverse(trial.attempts), is_mishap, &AttemptRecord::outcome);
     if (latest != trial.attempts.rend()) mishaps.push_back({&trial, &*latest});
   }
   BoardSection section{"Recent failures", mishaps.size()};

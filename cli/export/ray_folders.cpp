@@ -18,13 +18,14 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_stem = "checkpoint_";
 
-/// As Python writes it, with bare NaN and Infinity.
-std::string python_json(const Json& value) {
+/// As Python writes it, with bare NaN and Infinity; but in a row's parameters those words are text.
+std::string python_json(const Json& value, bool is_row) {
   if (value.is_string() && number_of(value)) return value.get<std::string>();
   if (!value.is_structured()) return dump(value);
   std::vector<std::string> parts;
   for (const auto& item : value.items()) {
-    const auto text = item.key() == "config" ? dump(item.value()) : python_json(item.value());
+    const auto text =
+        is_row && item.key() == "config" ? dump(item.value()) : python_json(item.value(), false);
     parts.push_back(value.is_object() ? fmt::format("{}:{}", dump(item.key()), text) : text);
   }
   const auto inner = fmt::to_string(fmt::join(parts, ","));
@@ -89,6 +90,9 @@ std::vector<Json> result_rows(const FollowedRun& run, const TrialRecord& trial,
     const auto seconds = seconds_trained(trial, *point);
     const auto time = std::chrono::system_clock::to_time_t(point->time);
     auto& row = rows.emplace_back(point->metrics);
+    for (const std::string key : {"trial_id", "done", "checkpoint_dir_name", "config"}) {
+      if (row.contains(key)) row["reported_" + key] = point->metrics[key];
+    }
     row.emplace("timestamp", time);
     row.emplace("date", fmt::format("{:%Y-%m-%d_%H-%M-%S}", fmt::localtime(time)));
     row.emplace("time_this_iter_s", seconds - std::exchange(seconds_before, seconds));
@@ -139,7 +143,7 @@ void export_to_ray(const FollowedRun& run, const TrialEntry& entry, const fs::pa
       with_checkpoints ? copy_checkpoints(run.stored().layout(), entry, folder) : CheckpointNames();
   const auto rows = result_rows(run, trial, checkpoints);
   std::string lines;
-  for (const auto& row : rows) lines += python_json(row) + "\n";
+  for (const auto& row : rows) lines += python_json(row, true) + "\n";
   overwrite_file(folder / "params.json", json_text(trial.params) + "\n");
   overwrite_file(folder / "result.json", lines);
   if (!rows.empty()) overwrite_file(folder / "progress.csv", progress_csv(rows));

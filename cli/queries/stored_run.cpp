@@ -10,6 +10,7 @@
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 #include "host/run_lock.hpp"
+#include "policy/orders.hpp"
 #include "policy/session.hpp"
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
@@ -106,6 +107,7 @@ StoredRun::StoredRun(const fs::path& directory)
     count_time_since_last_event(state_.run);
     return;
   }
+  for (const auto& event : finish_stopping(state_)) apply(state_, event);
   for (const auto& event : close_open_attempts(state_)) apply(state_, event);
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <perdure/input_error.hpp>
+#include <perdure/lineage.hpp>
 
 #include "actors/launch.hpp"
 #include "cli/queries/stored_run.hpp"
@@ -8,9 +9,11 @@
 #include "cli/replay/foreground.hpp"
 #include "cli/run/session_command.hpp"
 #include "cli/run/source_files.hpp"
+#include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 #include "host/port_picker.hpp"
 #include "host/scratch_folder.hpp"
+#include "messages/scheduling.hpp"
 #include "policy/attempt.hpp"
 #include "policy/session.hpp"
 #include "storage/digest.hpp"
@@ -21,12 +24,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// A cloning may have changed them since.
+Json params_after(const TrialRecord& trial, const CheckpointId& checkpoint) {
+  const auto sequel = std::ranges::find(trial.attempts, checkpoint, &AttemptRecord::source);
+  if (sequel != trial.attempts.end()) return params_of(trial, sequel->number);
+  return is_borrowed(trial, checkpoint) ? trial.params : params_of(trial, checkpoint.attempt);
+}
+
 /// The trial as it was at the chosen checkpoint, which is then its last.
 TrialEntry rewound(TrialEntry entry, const ReplayOptions& options) {
   auto& kept = entry.checkpoints;
   if (options.fresh) {
     kept.clear();
     entry.record.step = 0;
+    entry.record.params = Json(initial_params(entry.record));
   } else if (options.step) {
     std::vector<std::uint64_t> steps;
     steps.reserve(kept.size());
@@ -37,6 +48,7 @@ TrialEntry rewound(TrialEntry entry, const ReplayOptions& options) {
           "trial {} has no checkpoint of step {}. {}; --fresh needs none.", options.trial, *options.step,
           steps.empty() ? "It has none at all" : fmt::format("It has those of {}", fmt::join(steps, ", "))));
     }
+    entry.record.params = params_after(entry.record, kept.back().id);
   }
   return entry;
 }
@@ -100,6 +112,7 @@ void announce(const StoredRun& run, const ProcessSpec& spec) {
   for (const auto& word : spec.command) words.push_back(shell_quote(word));
   say_in_replay(fmt::format("replaying trial {} from step {}, in {}: {}", spec.key.trial, spec.step,
                             shell_quote(spec.directory), fmt::join(words, " ")));
+  if (!spec.params.empty()) say_in_replay("parameters: " + pairs_text(spec.params, std::string::npos));
   if (run.live() && run.state().definition.settings.resources.gpus > 0)
     say_in_replay(
         "the run is live, and this takes no lease; choose a GPU with room through CUDA_VISIBLE_DEVICES");

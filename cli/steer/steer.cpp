@@ -12,9 +12,10 @@
 #include "cli/steer/mailbox.hpp"
 #include "cli/views/overview.hpp"
 #include "cli/views/phrases.hpp"
+#include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
 #include "host/run_lock.hpp"
-#include "messages/scheduling.hpp"
+#include "policy/orders.hpp"
 #include "policy/session.hpp"
 #include "storage/files.hpp"
 
@@ -32,8 +33,10 @@ constexpr auto time_to_take_an_order = 30s;
   if (verb == OrderVerb::pause) throw InputError(problem + ", so there is nothing to pause.");
   auto command = resume_command(state, options.directory);
   if (verb == OrderVerb::stop) {
+    if (options.trials.empty() || run_state_name(state.run, false) == "finished")
+      throw InputError(problem + ", so there is nothing to stop. Its results stand as they are.");
     throw InputError(
-        fmt::format("{}. To go on without its unfinished trials:\n  {} --skip-unfinished", problem, command));
+        fmt::format("{}. Repeat this command once you have started it again with:\n  {}", problem, command));
   }
   if (options.trials.empty()) command += " --errored";
   for (const auto id : options.trials) command += fmt::format(" --trial {}", id);
@@ -111,6 +114,15 @@ bool is_under_way(const SteerOptions& options, const RunLayout& layout) {
   });
 }
 
+void warn_of_lost_work(const RunState& state) {
+  const auto count = std::ranges::count_if(state.trials, [&](const TrialEntry& entry) {
+    return entry.record.state == TrialState::running && cannot_save(state.definition.settings, entry.record);
+  });
+  if (count > 0)
+    std::cout << fmt::format("With no checkpoint on offer, {} will start over.\n",
+                             counted(static_cast<std::uint64_t>(count), "running trial"));
+}
+
 int steer(OrderVerb verb, const SteerOptions& options) {
   const StoredRun run(options.directory);
   if (is_embedded(run.state().definition))
@@ -127,6 +139,7 @@ int steer(OrderVerb verb, const SteerOptions& options) {
     (answer.accepted ? std::cout : std::cerr << "perdure: ") << printable(answer.detail) << '\n';
   }
   if (accepted > 0 && verb == OrderVerb::pause) {
+    if (options.trials.empty()) warn_of_lost_work(run.state());
     const auto way_on =
         options.trials.empty()
             ? resume_command(run.state(), options.directory)

@@ -58,7 +58,9 @@ std::vector<std::string> GpuNotices::check_resume(const TrialRecord& trial, std:
   const auto fresh = std::find_if(resumed, latest_first.end(), [](const AttemptRecord& earlier) {
     return !earlier.source && earlier.step > earlier.from_step;
   });
-  const auto fresh_peak = fresh == latest_first.end() ? 0 : fresh->gpu_memory.level.peak;
+  // One that ran out never showed its peak.
+  if (fresh == latest_first.end() || fresh->outcome == Outcome::gpu_oom) return {};
+  const auto fresh_peak = fresh->gpu_memory.level.peak;
   const auto peak = resumed->gpu_memory.early;
   if (fresh_peak == 0 || excess(peak, fresh_peak) <= std::max(fresh_peak / 10, least_resume_excess))
     return {};

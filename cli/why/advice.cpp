@@ -22,7 +22,9 @@ class Adviser {
     if (has_failed(trial_.state)) {
       mend();
     } else if (is_held(trial_) || is_stopped_by_user(trial_)) {
-      add("Let it continue with", retry());
+      add(entry_.checkpoints.empty() && settings_.parse.empty() ? "Start it again with"
+                                                                : "Let it continue with",
+          retry());
     } else if (trial_.state == TrialState::stopped && trial_.stop) {
       lift(trial_.stop->reason);
     } else if (!is_finished(trial_.state) && !backdrop_.running) {

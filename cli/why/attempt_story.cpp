@@ -86,6 +86,14 @@ std::optional<std::uint64_t> shared_lease(const AttemptRecord& other, const Rank
   return std::nullopt;
 }
 
+std::string lease_and_peak(std::uint64_t lease, const AttemptRecord& attempt, bool on_gpu) {
+  const auto peak = (on_gpu ? attempt.gpu_memory : attempt.host_memory).level.peak;
+  auto text = "a lease of " + bytes_text(lease);
+  if (peak > 0)
+    text += fmt::format(", and peaked {} it, at {}", peak > lease ? "above" : "within", bytes_text(peak));
+  return text;
+}
+
 std::vector<std::string> neighbours_of(const RunState& state, TrialId id, const AttemptRecord& attempt) {
   const bool on_gpu = attempt.outcome == Outcome::gpu_oom;
   const std::string_view place = on_gpu ? "GPU" : "machine";
@@ -98,13 +106,8 @@ std::vector<std::string> neighbours_of(const RunState& state, TrialId id, const 
           other.started_at < attempt.ended_at && (!other.outcome || other.ended_at >= attempt.ended_at);
       const auto lease = trial.id != id && was_running ? shared_lease(other, rank, on_gpu) : std::nullopt;
       if (!lease || ++count > most_neighbours) continue;
-      const auto peak = (on_gpu ? other.gpu_memory : other.host_memory).level.peak;
-      auto& line = lines.emplace_back(
-          fmt::format("Trial {} shared the {}, with a lease of {}", trial.id, place, bytes_text(*lease)));
-      if (peak > 0)
-        line +=
-            fmt::format(", and peaked {} it, at {}", peak > *lease ? "above" : "within", bytes_text(peak));
-      line += '.';
+      lines.push_back(fmt::format("Trial {} shared the {}, with {}.", trial.id, place,
+                                  lease_and_peak(*lease, other, on_gpu)));
     }
   }
   if (count == 0) lines.push_back(fmt::format("No other trial of this run was on the {}.", place));

@@ -10,6 +10,7 @@
 #include "cli/why/storyteller.hpp"
 #include "messages/scheduling.hpp"
 #include "policy/attempt.hpp"
+#include "policy/wind_down.hpp"
 
 namespace perdure {
 namespace {
@@ -76,11 +77,11 @@ Sentences work_of(const Backdrop& backdrop, const TrialRecord& trial) {
   Sentences sentences{fmt::format("Attempt {} has been running for {}{}.", attempt.number,
                                   duration_text(now - attempt.started_at - attempt.idle),
                                   attempt.step == attempt.from_step ? ", and has yet to report" : "")};
-  if (attempt.leave_by && (trial.order || *attempt.leave_by > now)) {
+  if (const auto deadline = deadline_to_leave(trial)) {
     sentences.push_back(
         fmt::format("It is to {} at its next checkpoint, and is ended in {} if it has saved none by then.",
                     trial.order ? name_of(*trial.order) : "leave",
-                    duration_text(std::max(*attempt.leave_by - now, Duration::zero()))));
+                    duration_text(std::max(*deadline - now, Duration::zero()))));
   }
   return sentences;
 }

@@ -240,6 +240,9 @@ struct AttemptRecord {
 
   savesInLogs @27 :Bool;
   # One of its logs has offered to save.
+
+  obeyBy :union { none @28 :Void; some @29 :Int64 $as("Time"); }
+  # The same as `leaveBy`, for the user's order, which may be taken back.
 }
 
 struct TrialRecord {

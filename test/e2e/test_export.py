@@ -18,7 +18,7 @@ ROLLED_BACK = """
         if (trial.attempt, step) == (2, 3) and os.path.exists("slowly"):
             open("waiting", "w").close()
             while not os.path.exists("gate"): time.sleep(0.01)
-        metrics = {"loss": -step / trial.attempt, "val": {"odd": float("nan")}, "note": "=SUM(A1)"}
+        metrics = {"loss": -step / trial.attempt, "val": {"odd": float("nan")}, "note": "=SUM(A1)", "done": 7}
         trial.report(metrics, save=(lambda folder: (folder / "w").write_text("x")) if step == 1 else None)
     if trial.attempt == 1:
         raise RuntimeError("once")
@@ -59,6 +59,7 @@ def test_pandas_reads_rays_folders_with_rolled_back_steps_replaced(search):
         assert frame["training_iteration"].tolist() == [1, 2, 3]
         assert frame["loss"].tolist() == [-1, -1, -1.5]
         assert frame["done"].tolist() == [False, False, True]
+        assert frame["reported_done"].tolist() == [7] * 3
         assert frame["time_total_s"].is_monotonic_increasing
     assert table["val/odd"].isna().all()
     assert (table["note"][0], lines["note"][0]) == ("'=SUM(A1)", "=SUM(A1)")

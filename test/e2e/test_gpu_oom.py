@@ -192,3 +192,14 @@ def test_a_stranger_who_comes_and_goes_during_start_up_is_not_taken_for_the_tria
     held.release()
     command.finish()
     assert outcomes(search.trial()) == ["gpu_oom", "completed"]
+
+
+def test_a_retry_that_gets_the_memory_it_lacked_is_not_blamed_on_resuming(search, gpus):
+    gpus.add(24 * GiB)
+    cues = cue("take", at=2, trial=1, gib=9), cue("wait", at="end", trial=0)
+    define(search, gpus, *cues, num_samples=2)
+    command = search.start(cpus=2)
+    command.wait_until(lambda: search.diary("ended"), "the larger trial ends")
+    search.open_gate()
+    assert "on resuming" not in command.finish().out
+    assert story(search.trials()[1]) == [(0, "gpu_oom", False), (1, "completed", False)]

@@ -1,6 +1,8 @@
 """The live view in a real pseudo-terminal, and the plain lines that stand for it elsewhere."""
 
+import os
 import re
+import signal
 
 import gpu_harness
 import pytest
@@ -61,6 +63,20 @@ def test_it_fits_a_small_window_and_follows_a_resize(search):
     terminal.finish(75)
 
 
+def test_it_spares_what_the_shell_wrote_while_it_was_suspended(search):
+    define_a_busy_search(search)
+    terminal = run_in_terminal(search, rows=90)
+    terminal.expect("2 running, 1 completed, 1 errored", "perdure why")
+    terminal.process.send_signal(signal.SIGSTOP)
+    os.waitpid(terminal.process.pid, os.WUNTRACED)
+    terminal.type("echoed meanwhile\n")
+    terminal.expect("echoed meanwhile")
+    terminal.process.send_signal(signal.SIGCONT)
+    search.open_gate()
+    terminal.finish(1)
+    assert "echoed meanwhile" in terminal.text
+
+
 def test_no_color_and_users_text_leave_only_cursor_movements(search):
     nasty = "\x1b[31m\x1b]0;x\x07\x9b"
     define_a_busy_search(search, space={nasty: {"grid": [nasty, "漢字" * 30, "a\nb", "c"]}})
@@ -99,7 +115,8 @@ def test_a_terminal_may_get_plain_lines(search, flags, variables):
 def test_a_pipe_gets_a_line_at_each_interval_though_nothing_happens(search):
     define_a_busy_search(search)
     command = search.start("--progress-interval", 0.1, cpus=2)
-    tally = r"\[0:\d\d:\d\d\] 2/4 done, about .* left: 2 running, 1 completed, 1 errored; best loss 1.33333 \(trial 0: x=1"
+    tally = r"\[0:\d\d:\d\d\] 2/4 done, about .* left: 2 running, 1 completed, 1 errored; "
+    tally += r"best loss 1.33333 \(trial 0: x=1"
     command.wait_until(
         lambda: len(re.findall(tally, command.so_far().out)) >= 3, "it has summed up three times"
     )

@@ -3,7 +3,7 @@
 import gpu_harness
 import pytest
 from fake_gpus import GiB
-from harness import cue
+from harness import cue, curves
 from page import Page, serve, start_chromium
 from processes import wait_until
 
@@ -45,7 +45,7 @@ def open_served(page, search):
 
 def run_eight(search):
     """The loss follows x. Trial 5 fails."""
-    space = {"x": {"grid": [3, 1, 4, 8, 5, 9, 2, 6]}}
+    space = {"x": {"grid": [3, 1, 4, 8, 5, 9, 2, 6]}, "epochs": 3}
     search.define(cue("raise", at=2, trial=5), space=space, failure={"max_failures": 0})
     search.run(cpus=2, status=1)
 
@@ -66,7 +66,7 @@ def test_it_loads_sorts_filters_brushes_and_opens_a_trial(page, search):
     page.click('[data-column="trial"]')
     assert page.rows() == list(range(7, -1, -1))
 
-    page.find("#filter").send_keys("x>=5 completed")
+    page.find("#filter").send_keys("x >= 5 epochs=3 completed")
     page.settle()
     assert page.rows() == [7, 4, 3]
     page.click("#clear")
@@ -103,6 +103,16 @@ def test_it_follows_a_live_run_and_says_when_it_cannot(page, search):
     server.process.terminate()
     server.finish()
     page.expect("#notice", "Not up to date")
+
+
+def test_infinite_scores_sort_and_filter_as_numbers(page, search):
+    search.define(space=curves("nan", "inf", "2", "-inf", "1"))
+    search.run()
+    open_served(page, search)
+    assert page.rows() == [3, 4, 2, 1, 0]
+    page.find("#filter").send_keys("loss>1")
+    page.settle()
+    assert page.rows() == [2, 1]
 
 
 def test_both_themes_colour_the_charts_too(page, search):

@@ -51,6 +51,22 @@ def test_another_checkpoint_or_none_may_be_chosen(search):
     assert "is not as it was saved" in replay(search, 0, status=2).err
 
 
+def test_a_clone_has_the_parameters_that_it_had_then(search):
+    scheduler = {
+        "type": "pbt",
+        "time_attr": "training_iteration",
+        "perturbation_interval": 2,
+        "hyperparam_mutations": {"x": {"uniform": [1, 9]}},
+    }
+    search.define(space={"x": {"grid": [1, 9]}, "epochs": 5}, scheduler=scheduler)
+    search.run()
+    cloned = search.trials()[1]
+    assert cloned["params"]["x"] != 9
+    for flags in ["--fresh"], ["--step", 1], []:
+        replay(search, 1, *flags)
+    assert [entry["params"]["x"] for entry in search.diary("started")[-3:]] == [9, 9, cloned["params"]["x"]]
+
+
 def test_it_ends_at_the_trials_own_limit_and_saves_elsewhere(search):
     search.define(space={"epochs": 1000}, stop={"training_iteration": 3})
     search.run()

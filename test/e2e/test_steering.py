@@ -111,13 +111,30 @@ def test_a_run_with_only_paused_trials_ends_and_a_resume_releases_them(search):
     assert (search.trial()["state"], search.trial()["failures"]) == ("completed", 0)
 
 
-def test_an_order_that_was_answered_survives_a_kill(search):
+@pytest.mark.parametrize("ids", [[0], []])
+def test_an_order_that_was_answered_survives_a_kill(search, ids):
     search.define(cue("wait", at=2))
     command = search.start_until_waiting()
-    steer(search, "stop", 0)
+    steer(search, "stop", *ids)
     command.kill()
+    assert search.trial()["state"] == "stopped"
+    assert "--skip-unfinished" not in steer(search, "stop", *ids, status=2).err
     search.resume()
     assert (search.trial()["state"], len(search.trial()["attempts"])) == ("stopped", 1)
+
+
+def test_keep_trials_spares_what_a_retry_needs(search):
+    command = two_trials_at_gates(search, checkpoints={"keep_trials": 1})
+    steer(search, "stop", "--now")
+    command.finish()
+    assert [len(trial["checkpoints"]) for trial in search.trials()] == [1, 1]
+
+
+def test_pausing_a_run_says_what_cannot_be_saved(search):
+    search.define(cue("wait", at=2), space={"saves": False})
+    command = search.start_until_waiting()
+    assert "1 running trial will start over" in steer(search, "pause").out
+    command.finish(75)
 
 
 def test_orders_that_cannot_be_followed_say_why(search):

@@ -40,7 +40,7 @@ function fill(parent, children) {
  */
 function offer(id, options) {
   const select = fieldById(id);
-  const chosen = select.value;
+  const chosen = select.firstChild ? select.value : options[0];
   fill(select, options.map((text) => new Option(text, text)));
   select.value = options.includes(chosen) ? chosen : options[0];
   return select.value;

@@ -40,6 +40,10 @@ function dimensionsOf(model) {
 function testFor(word, model) {
   const [, name, operator, operand] = /^(.+?)(<=|>=|!=|<|>|=)(.*)$/.exec(word) ?? [];
   const dimensions = dimensionsOf(model);
+  // A constant has no column.
+  const bare = name?.replace(/^params\./, "");
+  if (model.trials[0]?.params.has(bare))
+    dimensions.push({id: `params.${bare}`, name: bare, of: (trial) => trial.params.get(bare)});
   const dimension =
     dimensions.find((each) => each.id === name) ?? dimensions.find((each) => each.name === name);
   if (!dimension) {
@@ -51,9 +55,10 @@ function testFor(word, model) {
   // It is still being typed.
   if (operand === "") return () => true;
   return (trial) => {
-    const value = dimension.id === "state" ? trial.state : dimension.of(trial);
-    if (typeof value === "number") return COMPARISONS[operator](value - Number(operand));
-    const isComparable = value !== undefined && operator.endsWith("=") && !/[<>]/.test(operator);
+    const value = dimension.id === "state" ? trial.state : comparable(dimension.of(trial));
+    if (typeof value === "number")
+      return COMPARISONS[operator](value === Number(operand) ? 0 : value - Number(operand));
+    const isComparable = value !== undefined && !/[<>]/.test(operator);
     return isComparable && COMPARISONS[operator](compareValues(value, operand));
   };
 }
@@ -69,7 +74,8 @@ class Filter {
 
   /** @param {Model} model */
   choose(model) {
-    const tests = this.text.split(/\s+/).filter(Boolean).map((word) => testFor(word, model));
+    const words = this.text.replace(/\s*(<=|>=|!=|<|>|=)\s*/g, "$1").split(/\s+/).filter(Boolean);
+    const tests = words.map((word) => testFor(word, model));
     if (this.state) tests.push((trial) => trial.state === this.state);
     for (const axis of [...model.parameters, ...(model.score ? [model.score] : [])]) {
       const brush = this.brushes.get(axis.id);

@@ -45,12 +45,21 @@ function shortened(text, limit) {
 }
 
 /**
+ * Infinities and integers too large for a double arrive as text.
+ * @param {Value | undefined} value
+ */
+function comparable(value) {
+  return typeof value === "string" && /^-?(Infinity|\d{16,})$/.test(value) ? Number(value) : value;
+}
+
+/**
  * Numbers first, then text, then nothing.
  * @param {Value | undefined} a
  * @param {Value | undefined} b
  */
 function compareValues(a, b) {
-  if (typeof a === "number" && typeof b === "number") return a - b;
+  [a, b] = [comparable(a), comparable(b)];
+  if (typeof a === "number" && typeof b === "number") return a - b || 0;
   if (typeof a === "string" && typeof b === "string") return a < b ? -1 : Number(a > b);
   const order = ["number", "string", "undefined"];
   return order.indexOf(typeof a) - order.indexOf(typeof b);

@@ -39,7 +39,7 @@ class TablePanel {
     const sign = this.order.descending ? -1 : 1;
     // Whichever way it is sorted, NaN and what is missing come last.
     this.rows = [...this.app.chosen].sort((a, b) => {
-      const [first, second] = [of(a), of(b)];
+      const [first, second] = [comparable(of(a)), comparable(of(b))];
       return compareValues(first, second) * (typeof first === typeof second ? sign : 1) || a.id - b.id;
     });
     this.drawHeading();
@@ -51,7 +51,7 @@ class TablePanel {
     const widths = this.columns.map((column) => {
       const longest =
         Math.max(column.name.length + 2, ...sample.map((trial) => this.cellText(column, trial).length));
-      return 8 * Math.min(longest, 32) + 24;
+      return 8 * Math.min(longest, 32) + (column.id === "state" ? 40 : 24);
     });
     this.table.style.width = `${d3.sum(widths)}px`;
     const sizers = widths.map((width) => {
