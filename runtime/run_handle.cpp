@@ -102,6 +102,17 @@ struct RunHandle::Shared {
     ended.notify_all();
   }
 
+  void on_answer(std::uint64_t from, const OrderAnswer& answer,
+                 const std::function<void(const OrderAnswer&)>& giver) const {
+    std::unique_lock lock(mutex);
+    if (from != session) return;
+    lock.unlock();
+    try {
+      giver(answer);
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the supervisor calls this, and the order stands.
+    }
+  }
+
   template <class Order>
   bool tell_tree(Order order) {
     const std::scoped_lock lock(mutex);
@@ -168,14 +179,12 @@ void RunHandle::interrupt(bool at_once) {
 }
 
 bool RunHandle::steer(UserOrder order, std::function<void(const OrderAnswer&)> on_answer) {
-  // The supervisor calls it, and must not fail.
-  const auto answered = [on_answer = std::move(on_answer)](const OrderAnswer& answer) {
-    try {
-      if (on_answer) on_answer(answer);
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the order stands, whatever its giver makes of that.
-    }
-  };
-  return shared_->tell_tree([&](Tree& tree) { tree.steer(order, answered); });
+  return shared_->tell_tree([&](Tree& tree) {
+    tree.steer(order, [weak = std::weak_ptr(shared_), from = shared_->session,
+                       on_answer](const OrderAnswer& answer) {
+      if (const auto shared = weak.lock(); shared && on_answer) shared->on_answer(from, answer, on_answer);
+    });
+  });
 }
 
 void RunHandle::crash_actor(Role role, std::uint64_t index) {

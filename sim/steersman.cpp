@@ -29,9 +29,8 @@ void Steersman::maybe_give_order() {
 void Steersman::give(UserOrder order) {
   const auto ticket = tickets_++;
   const auto answered = [this, order, ticket](const OrderAnswer& answer) {
-    // A session that was killed may still be winding up.
-    if (unanswered_.empty() || ticket < *unanswered_.begin()) return;
-    if (ticket != *unanswered_.begin()) problem_ = "an order was answered before an earlier one";
+    if (unanswered_.empty() || ticket != *unanswered_.begin())
+      problem_ = "an order was answered out of turn, twice, or after its session";
     unanswered_.erase(ticket);
     hear(order, answer);
   };
