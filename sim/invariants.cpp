@@ -56,6 +56,7 @@ bool Invariants::power_lost() {
   if (synced_ < written) audit_.forget_marks();
   unsynced_since_.reset();
   last_change_.clear();
+  last_order_.clear();
   dropped_at_.clear();
   return synced_ < written;
 }
@@ -67,8 +68,7 @@ void Invariants::journal_written(bool synced) {
       check_event(event);
       if (on_journalled) on_journalled(event, state_);
       apply(state_, event);
-      if (const auto trial = trial_of(event); trial && is_state_change(event))
-        last_change_[*trial] = event.number;
+      if (const auto trial = trial_of(event)) note_what_must_be_synced(*trial, event);
     });
   } catch (const std::exception& error) {
     require(false, "the journal makes no sense after event {}: {}", state_.run.events, error.what());
@@ -161,6 +161,16 @@ void Invariants::checkpoint_removed(const CheckpointId& id, const VirtualCheckpo
   }
   require(!dropped_at_.contains(id) || dropped_at_.extract(id).mapped() <= synced_,
           "checkpoint {} was removed before its deletion was synced", name);
+}
+
+// A launch or an answer may already be on its way when an order comes. Only later ones can follow from it.
+void Invariants::note_what_must_be_synced(TrialId trial, const Event& event) {
+  if (const auto order = last_order_.extract(trial)) last_change_[trial] = order.mapped();
+  if (std::holds_alternative<TrialSteered>(event.body)) {
+    last_order_[trial] = event.number;
+  } else if (is_state_change(event)) {
+    last_change_[trial] = event.number;
+  }
 }
 
 void Invariants::check_durable(TrialId trial, std::string_view action) {

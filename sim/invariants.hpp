@@ -118,6 +118,7 @@ class Invariants {
   void check_gpu_lease(const ProcessSpec& spec, const VirtualGpu& gpu);
   /// For an attempt that ran out of memory or could not use its GPU.
   void check_shortage(const AttemptEnded& ended, const Attempt& attempt, bool budget_spent);
+  void note_what_must_be_synced(TrialId trial, const Event& event);
   void check_durable(TrialId trial, std::string_view action);
   void check_sync_is_not_overdue();
   void check_same(const RunState& other, std::string_view what);
@@ -135,6 +136,7 @@ class Invariants {
   std::uint64_t synced_ = 0;  // The last event that would survive power loss.
   std::uint64_t published_ = 0;
   std::map<TrialId, std::uint64_t> last_change_;  // Each trial's last event that has to be synced.
+  std::map<TrialId, std::uint64_t> last_order_;   // Until the trial's next event.
   std::map<CheckpointId, std::uint64_t> dropped_at_;
   std::set<CheckpointId> set_aside_;
   bool has_cloned_ = false;  // Until then, only a checkpoint's own trial can need it.

@@ -43,6 +43,8 @@ BOOST_AUTO_TEST_CASE(seeds_that_once_failed) {
   require_clean(sim::run_seed(81656));
   // Trials were started and refused without pause on a node whose drain the head had not heard of.
   require_clean(sim::run_seed(31354));
+  // The checker took an answer that was on its way for the result of a later order.
+  for (const std::uint64_t seed : {6571U, 22847U, 27011U, 33458U}) require_clean(sim::run_seed(seed));
 }
 
 BOOST_AUTO_TEST_CASE(threads_do_not_change_the_result) {
