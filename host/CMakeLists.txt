@@ -4,16 +4,7 @@ perdure_library(host_base
   PRIVATE nlohmann_json::nlohmann_json fmt::fmt)
 target_include_directories(perdure_host_base PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 
-# Turns a process into a trial's. It changes the process, so no library that a host links may hold it.
-perdure_library(host_program SOURCES keeper/files.cpp keeper/program.cpp PUBLIC perdure_host_base PRIVATE fmt::fmt)
-
-# Starts once for every attempt, so it links nothing that is slow to load.
-add_executable(perdure_keeper
-  keeper/descendants.cpp keeper/keeper.cpp keeper/log_file.cpp keeper/main.cpp keeper/memory_guard.cpp
-  keeper/memory_meter.cpp keeper/output_parser.cpp keeper/output_tail.cpp keeper/reporter.cpp)
-target_link_libraries(perdure_keeper PRIVATE perdure_host_program nlohmann_json::nlohmann_json fmt::fmt PkgConfig::re2)
-perdure_compile_options(perdure_keeper)
-set_target_properties(perdure_keeper PROPERTIES OUTPUT_NAME perdure-keeper)
+add_subdirectory(keeper)
 
 perdure_library(host
   SOURCES attempt.cpp cgroups.cpp conversation.cpp cpus.cpp exits.cpp local_machine.cpp machine_memory.cpp poller.cpp
@@ -26,5 +17,3 @@ target_sources(perdure_host PRIVATE
   gpus/gauge.cpp gpus/ledger.cpp gpus/ledger_directory.cpp gpus/nvml.cpp gpus/offered_gpu.cpp gpus/survey.cpp
   gpus/visibility.cpp)
 target_link_libraries(perdure_host PRIVATE perdure_policy PkgConfig::xxhash ${CMAKE_DL_LIBS})
-
-set_target_properties(perdure_keeper PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
