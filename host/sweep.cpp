@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <csignal>
 
 #include "host/procfs.hpp"
@@ -27,6 +28,15 @@ void kill_if_tagged(pid_t pid, TagRange tags) {
   ::kill(pid, SIGKILL);
 }
 
+/// The id that was given out last, perhaps to a thread; 0 if the system does not say.
+pid_t newest_pid() {
+  const auto text = read_kernel_file("/proc/loadavg");
+  const auto last_word = std::string_view(text).substr(text.rfind(' ') + 1);
+  pid_t pid = 0;
+  std::from_chars(last_word.data(), last_word.data() + last_word.size(), pid);
+  return pid;
+}
+
 }  // namespace
 
 bool Sweep::step() {
@@ -35,6 +45,12 @@ bool Sweep::step() {
   // Highest first: a process that keeps forking and exiting has one of the newest pids, and not for long.
   for (const pid_t pid : numbered_entries("/proc")) {
     if (pid != ::getpid() && !account_for(pid)) certain = false;
+  }
+  // A process that keeps forking and exiting can outrun every listing, or pass behind one as pids wrap
+  // around.
+  const bool is_ours_too = tags_.contains(read_tag(::getpid()).value_or(0));
+  if (const pid_t newest = alive_.empty() && !is_ours_too ? newest_pid() : 0; newest > 1) {
+    for (const pid_t pid : {newest, newest - 1}) account_for(pid);
   }
   if (!alive_.empty()) {
     doubtful_steps_ = 0;
