@@ -27,12 +27,10 @@ std::optional<double> last_step_allowed(const Settings& settings) {
 }
 
 /// In trials.
-double work_done(const RunState& state, Time now) {
-  double finished = 0;
+double work_on_unfinished(const RunState& state, Time now) {
   double successes = 0;
   double their_seconds = 0;
   for (const auto& [trial, checkpoints] : state.trials) {
-    if (is_finished(trial.state)) ++finished;
     if (!has_succeeded(trial.state)) continue;
     ++successes;
     their_seconds += seconds_of(trial.running_time);
@@ -46,7 +44,7 @@ double work_done(const RunState& state, Time now) {
     const auto by_steps = last_step ? static_cast<double>(trial.step) / *last_step : 0;
     begun += std::min(std::max(by_time, by_steps), nearly_done);
   }
-  return finished + begun;
+  return begun;
 }
 
 }  // namespace
@@ -59,7 +57,8 @@ Headway headway_of(const RunState& state, Time now) {
   const auto elapsed = seconds_of(headway.elapsed);
   if (const auto planned = planned_trials(settings)) {
     headway.total = std::max<std::uint64_t>({*planned, state.trials.size(), 1});
-    headway.fraction = work_done(state, now) / static_cast<double>(*headway.total);
+    headway.fraction = (static_cast<double>(headway.finished) + work_on_unfinished(state, now)) /
+                       static_cast<double>(*headway.total);
   }
   if (const auto budget = settings.stop.time_budget; budget && *budget > Duration::zero())
     headway.fraction = std::max(headway.fraction.value_or(0), std::min(elapsed / seconds_of(*budget), 1.0));

@@ -14,19 +14,12 @@
 
 #include "host/text.hpp"
 #include "host/unique_fd.hpp"
+#include "host/word_pointers.hpp"
 
 namespace perdure::cluster {
 namespace {
 
 constexpr int status_of_signal = 128;
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (auto& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::string captured_in(const UniqueFd& file) {
   std::string text;
@@ -64,8 +57,8 @@ std::string slurm_variable(const char* name) {
 
 SlurmProcess::SlurmProcess(std::vector<std::string> command, std::vector<std::string> environment,
                            const std::string& input_file, int output, int errors) {
-  const auto arguments = pointers_to(command);
-  const auto variables = pointers_to(environment);
+  const auto arguments = host::pointers_to(command);
+  const auto variables = host::pointers_to(environment);
   posix_spawn_file_actions_t files{};
   ::posix_spawn_file_actions_init(&files);
   ::posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);

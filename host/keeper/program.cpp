@@ -13,6 +13,7 @@
 #include "host/errors.hpp"
 #include "host/keeper/files.hpp"
 #include "host/text.hpp"
+#include "host/word_pointers.hpp"
 
 namespace perdure::host {
 namespace {
@@ -64,14 +65,6 @@ void reset_signals() {
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
-}
-
-std::vector<char*> arguments_of(std::vector<std::string>& words) {
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (auto& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  return arguments;
 }
 
 /// Runs in the forked child, whose standard input is the keeper's: /dev/null.
@@ -130,13 +123,13 @@ void prepare_for_program(const Order& order) {
 void exec_program(const Order& order) {
   auto words = order.command;
   reset_signals();
-  ::execvp(words.front().c_str(), arguments_of(words).data());
+  ::execvp(words.front().c_str(), pointers_to(words).data());
   throw_exec_error(errno, order.command.front(), order.directory);
 }
 
 Program start_program(const Order& order, int cgroup_entrance) {
   auto words = order.command;
-  const auto arguments = arguments_of(words);
+  const auto arguments = pointers_to(words);
 
   auto output = make_pipe();
   if (order.lockstep) hold_one_write(output);
