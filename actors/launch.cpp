@@ -89,6 +89,13 @@ std::vector<Variable> shared_paths(const Launch& launch, const RunLayout& layout
   return paths;
 }
 
+/// Ranks, and programs that are given values by placeholders, depend on their attempt from their first line.
+bool can_start_warm(const Launch& launch, const Substitutions& values) {
+  if (!launch.warm_start || launch.world_size > 1 || !launch.parse.empty()) return false;
+  return expand_command(launch.command, values) == launch.command &&
+         expand_env(launch.env, values) == launch.env;
+}
+
 }  // namespace
 
 Launch launch_of(const Definition& definition, const TrialRecord& trial, std::uint32_t rank) {
@@ -118,7 +125,8 @@ Launch launch_of(const Definition& definition, const TrialRecord& trial, std::ui
           .trim = lease.trim,
           .shared = definition.shared,
           .incarnation = lease.incarnation,
-          .gang = attempt.ranks.size() > 1 ? place_in_gang(attempt.ranks, rank) : GangPlace{}};
+          .gang = attempt.ranks.size() > 1 ? place_in_gang(attempt.ranks, rank) : GangPlace{},
+          .warm_start = settings.warm_start};
 }
 
 ProcessSpec process_spec_of(const Launch& launch, const RunLayout& layout,
@@ -149,7 +157,8 @@ ProcessSpec process_spec_of(const Launch& launch, const RunLayout& layout,
           .memory = launch.memory,
           .memory_is_limit = launch.memory_is_limit,
           .gpus = uuids_of(launch),
-          .shared = values.shared};
+          .shared = values.shared,
+          .warm_start = can_start_warm(launch, values)};
 }
 
 }  // namespace perdure

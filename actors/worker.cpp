@@ -232,9 +232,10 @@ class WorkerActor : public Actor<WorkerActor, WorkerHandle, NodeContext> {
   }
 
   void note(HeldProcess& process, ProcessEvent event) {
-    if (std::holds_alternative<Ready>(event.body)) {
+    if (auto* ready = std::get_if<Ready>(&event.body)) {
       process.ready = true;
-      return report(Launched{event.key, true, process.rendezvous});
+      return report(
+          Launched{event.key, true, process.rendezvous, std::nullopt, std::move(ready->fresh_because)});
     }
     const bool concerns_gpus = !std::holds_alternative<Transfer>(event.body);
     process.note(std::move(event), now());

@@ -27,7 +27,10 @@ std::string describe_parameter(const Parameter& parameter) {
 /// Settings as text, under the keys of the experiment file. It walks the schema, so it misses no new field.
 class SettingList {
  public:
-  explicit SettingList(const Settings& settings) { add("", settings); }
+  explicit SettingList(const Settings& settings) {
+    add("", settings);
+    if (settings.warm_start) by_key_["warm_start"] = "auto";
+  }
 
   [[nodiscard]] const Json& by_key() const { return by_key_; }
 

@@ -96,6 +96,10 @@ bool Field::is_off() const {
   return !truth_of(node_->scalar).value_or(true);
 }
 
+bool Field::is_on() const {
+  return truth_of(node_->scalar).value_or(false);
+}
+
 bool Field::boolean() const {
   if (const auto truth = truth_of(node_->scalar)) return *truth;
   expect("true or false");
@@ -182,14 +186,10 @@ std::optional<Field> Section::take(const std::string& key) {
   return field && !field->is_null() ? field : std::nullopt;
 }
 
-void Section::unavailable(const std::string& key, const Json& current) {
+void Section::unavailable(const std::string& key) {
   unavailable_.push_back(key);
-  const auto field = map_.find(key);
-  if (!field || field->is_null()) return;
-  const Json value = field->is_number() ? field->exact_number() : field->json();
-  if (value == current || (current == Json(false) && field->is_off())) return;
-  const std::string instead = current.is_null() ? "" : fmt::format(", or set it to {}", dump(current));
-  field->refuse(fmt::format("is not available in this release. Remove it{}.", instead));
+  if (const auto field = map_.find(key); field && !field->is_null())
+    field->refuse("is not available in this release. Remove it.");
 }
 
 void Section::finish(const std::vector<std::string>& elsewhere) const {

@@ -28,6 +28,7 @@ class Field {
   [[nodiscard]] bool is_number() const { return as_number().has_value(); }
   /// It is `false`, `no` or `off`.
   [[nodiscard]] bool is_off() const;
+  [[nodiscard]] bool is_on() const;
 
   [[nodiscard]] std::vector<Field> entries() const;
   [[nodiscard]] std::vector<Field> items() const;
@@ -77,8 +78,8 @@ class Section {
   /// Nothing if the key is absent or null.
   std::optional<Field> take(const std::string& key);
 
-  /// Refuses a setting that this release lacks, unless its value is `current`: what happens anyway.
-  void unavailable(const std::string& key, const Json& current = Json());
+  /// Refuses a setting that this release lacks.
+  void unavailable(const std::string& key);
 
   /// `elsewhere` holds the dotted names of settings that a stray key may have been meant for.
   void finish(const std::vector<std::string>& elsewhere = {}) const;

@@ -30,6 +30,7 @@ struct TopLevel {
   std::optional<Field> shared = section.take("shared");
   std::optional<Field> cluster = section.take("cluster");
   std::optional<Field> tensorboard = section.take("tensorboard");
+  std::optional<Field> warm_start = section.take("warm_start");
 };
 
 /// Names that people put at the top, though they belong in a section.
@@ -94,6 +95,11 @@ bool read_tensorboard(const Field& field, bool from_host) {
   return wanted;
 }
 
+bool read_warm_start(const Field& field) {
+  if (field.is_off()) return false;
+  return field.is_on() || field.one_of({"auto", "false"}) == "auto";
+}
+
 }  // namespace
 
 std::string read_name(const std::optional<Field>& field, const Field& root, const std::string& default_name) {
@@ -108,7 +114,6 @@ std::string read_name(const std::optional<Field>& field, const Field& root, cons
 
 Settings read_settings(const Field& root, const std::string& default_name, bool from_host) {
   TopLevel top(root);
-  top.section.unavailable("warm_start", false);
   refuse_rays_sections(root);
   top.section.finish(nested_names(top.space));
   if (!from_host && !top.command) {
@@ -139,6 +144,7 @@ Settings read_settings(const Field& root, const std::string& default_name, bool 
   if (top.cluster) settings.cluster = read_cluster(*top.cluster);
   if (top.failure) settings.failure = read_failure(*top.failure);
   if (top.tensorboard) settings.tensorboard = read_tensorboard(*top.tensorboard, from_host);
+  if (top.warm_start) settings.warm_start = read_warm_start(*top.warm_start);
   settings.checkpoints = read_checkpoints(top.checkpoints, settings);
   return settings;
 }

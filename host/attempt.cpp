@@ -19,62 +19,87 @@ std::optional<int> reap_keeper(pid_t pid) {
   return status;
 }
 
+NamedTexts inherited_variables() {
+  NamedTexts variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text(*entry);
+    const auto equals = text.find('=');
+    if (equals != std::string_view::npos && equals > 0)
+      variables.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return variables;
+}
+
 }  // namespace
 
-Attempt::Attempt(const ProcessSpec& spec, const LauncherOptions& options, SpawnedKeeper keeper,
-                 Poller& poller, Launcher::Listener listener)
-    : key_(spec.key),
+Attempt::Attempt(Job job, const LauncherOptions& options, SpawnedKeeper keeper, UniqueFd trial_socket,
+                 Poller& poller)
+    : job_(std::move(job)),
       options_(options),
       keeper_(std::move(keeper)),
+      trial_(std::move(trial_socket)),
       poller_(poller),
-      listener_(std::move(listener)),
-      conversation_(spec) {
-  evidence_.memory_lease = spec.memory;
-  evidence_.in_gang = spec.world_size > 1;
+      conversation_(job_.spec) {
+  evidence_.memory_lease = job_.spec.memory;
+  evidence_.in_gang = job_.spec.world_size > 1;
+  if (job_.invites_offer) conversation_.invite_offer();
 }
 
 Attempt::~Attempt() {
-  poller_.watch(keeper_.trial.fd(), {}, keeper_.tag);
+  poller_.watch(trial_.fd(), {}, keeper_.tag);
   poller_.watch(keeper_.control.fd(), {}, keeper_.tag);
 }
 
-void Attempt::begin(const ProcessSpec& spec, const std::optional<DelegatedCgroup>& cgroups,
+void Attempt::begin(UniqueFd trials_end, const std::optional<DelegatedCgroup>& cgroups,
                     const std::filesystem::path& oom_kill_counter) {
+  const auto& spec = job_.spec;
   auto order = order_for(spec, options_);
+  if (keeper_.is_warm()) order.env = own_variables_of(spec);
   order.oom_kill_counter = oom_kill_counter;
   if (order.memory_limit > 0 && cgroups) {
     order.cgroup = cgroup_ = cgroups->folder / attempt_cgroup_name(keeper_.tag);
     order.cgroup_version = cgroups->version;
   }
   watch_sockets();  // First, so that nothing is started if it fails.
-  keeper_.trial.send(start_message(with_own_checkpoint(spec)));
-  keeper_.control.send(to_control_line(order));
+  trial_.send(
+      start_message(with_own_checkpoint(spec), job_.invites_offer ? own_variables_of(spec) : NamedTexts()));
+  keeper_.control.send(to_control_line(order),
+                       keeper_.is_warm() ? just(std::move(trials_end)) : std::vector<UniqueFd>());
   watch_sockets();
 }
 
 bool Attempt::advance() {
-  keeper_.trial.flush();
+  trial_.flush();
   keeper_.control.flush();
-  if (!evidence_.protocol_error && keeper_.trial.receive()) hear_trial();
+  if (!evidence_.protocol_error && trial_.receive()) hear_trial();
   if (keeper_.control.open()) hear_keeper();
-  if (!sweep_is_done() || keeper_.control.open()) {
+  if (!sweep_is_done() || !keeper_is_done()) {
     watch_sockets();
     return false;
   }
-  finish();
+  // What was sent stays readable, and a stranger who was handed the socket can add no more.
+  ::shutdown(trial_.fd(), SHUT_RD);
+  while (!evidence_.protocol_error && trial_.receive()) hear_trial();
+  if (!cgroup_.empty()) remove_if_abandoned(cgroup_);  // Its keeper may have died first.
   return true;
+}
+
+bool Attempt::keeper_is_done() const {
+  if (!keeper_.control.open()) return true;
+  // A warm keeper may never have been forked, and its socket then stays open inside its parent's.
+  return keeper_.is_warm() && (sweep_ || (evidence_.ending && evidence_.ending->reusable));
 }
 
 void Attempt::reply(const ProcessReply& reply) {
   // A quick program could otherwise run on, even to its end, before its keeper gets to kill it.
   if (doomed_) return;
-  if (const auto line = conversation_.answer(reply)) keeper_.trial.send(*line);
+  if (const auto line = conversation_.answer(reply)) trial_.send(*line);
   watch_sockets();
 }
 
 void Attempt::terminate(Duration grace) {
   // A failure that is stated already, though not yet read, is its own.
-  if (!evidence_.protocol_error && keeper_.trial.receive()) hear_trial();
+  if (!evidence_.protocol_error && trial_.receive()) hear_trial();
   evidence_.asked_to_end = true;
   doomed_ = doomed_ || grace <= Duration::zero();
   order_termination(grace);
@@ -87,21 +112,69 @@ void Attempt::evict(std::uint64_t held_by_all) {
 }
 
 void Attempt::abandon() {
-  listener_ = nullptr;
+  job_.listener = nullptr;
   order_termination(Duration::zero());
+  if (is_warm_parent_) ::shutdown(keeper_.control.fd(), SHUT_WR);
 }
 
 void Attempt::overrule_keeper() {
   sweep_.emplace(TagRange{keeper_.tag, keeper_.tag});
 }
 
+std::optional<WarmOffer> Attempt::take_offer() {
+  auto offer = conversation_.take_offer();
+  if (!offer || !(evidence_.asked_to_end || evidence_.eviction || !job_.listener)) return offer;
+  decline_offer("");
+  return std::nullopt;
+}
+
+void Attempt::decline_offer(std::string reason) {
+  if (!reason.empty()) job_.fresh_because = std::move(reason);
+  trial_.send(offer_declined_message());
+  watch_sockets();
+}
+
+Job Attempt::accept_offer() {
+  is_warm_parent_ = true;
+  held_ = 0;
+  keeper_.control.send(to_control_line(Promotion{}));
+  watch_sockets();
+  return take_job();
+}
+
+SpawnedKeeper Attempt::fork_keeper(ProcessTag tag) {
+  auto control = make_socket_pair();
+  // The runtime's own environment, since the trial's may lead the keeper to other libraries.
+  trial_.send(keeper_message({options_.keeper, std::to_string(tag)}, inherited_variables()),
+              just(std::move(control.theirs)));
+  watch_sockets();
+  return {0, tag, Channel(std::move(control.ours))};
+}
+
+bool Attempt::is_stillborn() const {
+  const auto& ending = evidence_.ending;
+  const bool has_a_cause =
+      ending && (!ending->start_error.empty() || ending->memory_kill != MemoryKill::none);
+  return keeper_.is_warm() && !has_begun() && job_.listener && !evidence_.asked_to_end && !has_a_cause;
+}
+
+Job Attempt::take_job() {
+  return {job_.spec, std::exchange(job_.listener, nullptr), false, job_.fresh_because};
+}
+
+std::optional<SpawnedKeeper> Attempt::take_keeper() {
+  if (!keeper_.is_warm() || !keeper_.control.open() || sweep_) return std::nullopt;
+  poller_.watch(keeper_.control.fd(), {}, keeper_.tag);
+  return std::move(keeper_);
+}
+
 void Attempt::hear_trial() {
   try {
-    while (const auto line = keeper_.trial.next_line()) {
+    while (const auto line = trial_.next_line()) {
       if (auto body = conversation_.hear(*line)) tell_when_measured(std::move(*body));
     }
     if (conversation_.failure()) hear_failure();
-    check_message_size(keeper_.trial.partial_size());
+    check_message_size(trial_.partial_size());
   } catch (const ProtocolError& error) {
     evidence_.protocol_error = error.what();
     order_termination(Duration::zero());
@@ -129,12 +202,12 @@ void Attempt::hear_keeper() {
     }
   }
   if (keeper_.control.open()) return;
-  evidence_.keeper_wait_status = reap_keeper(keeper_.pid);
+  if (!keeper_.is_warm()) evidence_.keeper_wait_status = reap_keeper(keeper_.pid);
   if (!evidence_.ending) overrule_keeper();
 }
 
 void Attempt::hear_reading(const MemoryReading& reading) {
-  held_ = reading.now;
+  held_ = is_warm_parent_ ? 0 : reading.now;
   if (reading.now > 0) memory_.now = reading.now;
   memory_.peak = std::max(memory_.peak, reading.peak);
   if (!reading.answers_query) return;
@@ -153,13 +226,9 @@ bool Attempt::sweep_is_done() {
 }
 
 void Attempt::finish() {
-  // What was sent stays readable, and a stranger who was handed the socket can add no more.
-  ::shutdown(keeper_.trial.fd(), SHUT_RD);
-  while (!evidence_.protocol_error && keeper_.trial.receive()) hear_trial();
   evidence_.failure = conversation_.failure();
   if (evidence_.failed_unasked)
     evidence_.lingered = std::chrono::ceil<Duration>(std::chrono::steady_clock::now() - failed_at_);
-  if (!cgroup_.empty()) remove_if_abandoned(cgroup_);  // Its keeper may have died first.
   tell_waiting();
   tell(exit_of(evidence_));
 }
@@ -170,7 +239,7 @@ void Attempt::order_termination(Duration grace) {
 }
 
 void Attempt::watch_sockets() {
-  const auto& trial = keeper_.trial;
+  const auto& trial = trial_;
   const auto& control = keeper_.control;
   poller_.watch(trial.fd(), {trial.open() && !evidence_.protocol_error, trial.has_unsent()}, keeper_.tag);
   poller_.watch(control.fd(), {control.open(), control.has_unsent()}, keeper_.tag);
@@ -191,10 +260,11 @@ void Attempt::tell_waiting() {
 }
 
 void Attempt::tell(EventBody body) {
+  if (auto* ready = std::get_if<Ready>(&body)) ready->fresh_because = job_.fresh_because;
   auto usage = conversation_.usage();
   usage.host_now = memory_.now;
   usage.host_peak = memory_.peak;
-  if (listener_) listener_(ProcessEvent{key_, std::move(body), usage});
+  if (job_.listener) job_.listener(ProcessEvent{job_.spec.key, std::move(body), usage});
 }
 
 }  // namespace perdure::host

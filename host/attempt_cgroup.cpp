@@ -75,6 +75,17 @@ bool AttemptCgroup::set_up(std::uint64_t limit) {
   return static_cast<bool>(entrance_);
 }
 
+void AttemptCgroup::lift_limit() {
+  if (version_ == CgroupVersion::one) {
+    // In this order, as the second may never be above the first.
+    write_kernel_file(folder_ / "memory.memsw.limit_in_bytes", "-1");
+    write_kernel_file(folder_ / "memory.limit_in_bytes", "-1");
+  } else {
+    write_kernel_file(folder_ / "memory.max", "max");
+    write_kernel_file(folder_ / "memory.oom.group", "0");
+  }
+}
+
 void AttemptCgroup::watch_for_oom() {
   UniqueFd notices(::eventfd(0, EFD_CLOEXEC));
   const UniqueFd subject(::open((folder_ / "memory.oom_control").c_str(), O_RDONLY | O_CLOEXEC));

@@ -29,6 +29,9 @@ class AttemptCgroup {
   /// A process with one thread joins by writing "0" to this.
   [[nodiscard]] int entrance() const { return entrance_.get(); }
 
+  /// For a warm parent, whose keepers and forkers will all be members.
+  void lift_limit();
+
   /// Whether the kernel has killed a member, and if so for whose shortage: `cgroup_limit` or `kernel`.
   [[nodiscard]] MemoryKill kill_so_far() const;
 

@@ -1,29 +1,35 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "host/unique_fd.hpp"
 
 namespace perdure::host {
 
-/// Lines of text over a stream socket. No call blocks or raises SIGPIPE.
+/// Lines of text, and descriptors with them, over a stream socket. No call blocks or raises SIGPIPE.
 class Channel {
  public:
+  /// The kernel's limit for one message.
+  static constexpr std::size_t most_descriptors = 253;
+
   explicit Channel(UniqueFd socket) : socket_(std::move(socket)) {}
 
   [[nodiscard]] int fd() const { return socket_.get(); }
 
   /// Queues a line, adding its newline, and sends what the socket will take.
-  void send(std::string_view line);
+  void send(std::string_view line, std::vector<UniqueFd> descriptors = {});
   /// Sends more of what is queued. What the peer can no longer read is dropped.
   void flush();
   [[nodiscard]] bool has_unsent() const { return !unsent_.empty(); }
 
   /// Reads a bounded amount, so that one peer cannot hold up the others. False if there was nothing.
-  bool receive();
+  /// Descriptors are dropped, unless there is a place for them.
+  bool receive(std::vector<UniqueFd>* descriptors = nullptr);
   /// False once everything that the peer will ever send has been received.
   [[nodiscard]] bool open() const { return open_; }
   /// The next whole line received, without its newline.
@@ -32,11 +38,23 @@ class Channel {
   [[nodiscard]] std::size_t partial_size() const { return received_.size(); }
 
  private:
+  struct Parcel {
+    std::string bytes;
+    std::vector<UniqueFd> descriptors;  // They go with the first byte.
+  };
+
   UniqueFd socket_;
-  std::string unsent_;
+  std::deque<Parcel> unsent_;
   std::string received_;
   std::size_t searched_ = 0;  // This much of `received_` holds no newline.
   bool open_ = true;
 };
+
+/// For the descriptors of `Channel::send`.
+inline std::vector<UniqueFd> just(UniqueFd descriptor) {
+  std::vector<UniqueFd> descriptors;
+  descriptors.push_back(std::move(descriptor));
+  return descriptors;
+}
 
 }  // namespace perdure::host

@@ -15,6 +15,8 @@ constexpr char control_letter<Order> = 'O';
 template <>
 constexpr char control_letter<Termination> = 'T';
 template <>
+constexpr char control_letter<Promotion> = 'P';
+template <>
 constexpr char control_letter<MemoryQuery> = 'Q';
 template <>
 constexpr char control_letter<MemoryReading> = 'R';
@@ -33,8 +35,9 @@ void visit_fields(Termination& termination, Visit visit) {
   visit(termination.grace_microseconds, termination.evict, termination.after_failure);
 }
 
-template <class Visit>
-void visit_fields(MemoryQuery&, Visit visit) {
+template <class Message, class Visit>
+  requires std::is_empty_v<Message>
+void visit_fields(Message&, Visit visit) {
   visit();
 }
 
@@ -46,7 +49,8 @@ void visit_fields(MemoryReading& reading, Visit visit) {
 template <class Visit>
 void visit_fields(Ending& ending, Visit visit) {
   visit(ending.start_error, ending.wait_status, ending.terminated, ending.disk_full, ending.output_tail,
-        ending.last_words, ending.peak_memory, ending.memory_kill, ending.killed, ending.oom_killer_struck);
+        ending.last_words, ending.peak_memory, ending.memory_kill, ending.killed, ending.oom_killer_struck,
+        ending.reusable);
 }
 
 std::string percent_encode(const std::string& bytes) {
@@ -112,6 +116,9 @@ template std::string to_control_line(const Termination&);
 template std::string to_control_line(const Ending&);
 template std::string to_control_line(const MemoryQuery&);
 template std::string to_control_line(const MemoryReading&);
+template std::string to_control_line(const Promotion&);
+template bool is_control_line<Order>(std::string_view);
+template bool is_control_line<Promotion>(std::string_view);
 template bool is_control_line<MemoryQuery>(std::string_view);
 template bool is_control_line<MemoryReading>(std::string_view);
 template MemoryReading from_control_line(std::string_view);

@@ -11,10 +11,11 @@
 
 // What the launcher and a keeper say to each other, a line at a time. The launcher sends one `Order`, then
 // any number of `MemoryQuery`s and `Termination`s. The keeper sends any number of `MemoryReading`s, then one
-// `Ending`. Both ends come from one build, so it has no version.
+// `Ending`. A warm keeper then takes another `Order`; each comes with the trial's end of its socket. Both
+// ends come from one build, so it has no version.
 namespace perdure::host {
 
-/// Where a keeper finds its sockets.
+/// Where a keeper finds its sockets. A warm keeper has its forker's in place of the trial's.
 inline constexpr int trial_fd = 3;
 inline constexpr int control_fd = 4;
 
@@ -54,6 +55,9 @@ struct Termination {
   bool after_failure = false;
 };
 
+/// The program has become a warm parent, and is no attempt any more.
+struct Promotion {};
+
 /// Asks for a `MemoryReading` now.
 struct MemoryQuery {};
 
@@ -91,6 +95,8 @@ struct Ending {
   bool killed = false;
   /// The kernel killed some process for memory just before this one failed.
   bool oom_killer_struck = false;
+  /// The keeper is a warm one, and waits for another order.
+  bool reusable = false;
 };
 
 /// Any bytes survive the trip, as paths and arguments need not be UTF-8.

@@ -110,12 +110,18 @@ StatedFailure failure_of(const Json& message) {
   };
 }
 
+Json object_of(const NamedTexts& texts) {
+  auto object = Json::object();
+  for (const auto& [name, text] : texts) object[name] = text;
+  return object;
+}
+
 }  // namespace
 
-std::string start_message(const ProcessSpec& spec) {
+std::string start_message(const ProcessSpec& spec, const NamedTexts& own_variables) {
   auto shared = Json::object();
   for (const auto& [name, path] : spec.shared) shared[name] = path;
-  return dump({
+  Json message{
       {"type", "start"},
       {"protocol", protocol_version},
       {"trial", spec.key.trial},
@@ -130,7 +136,17 @@ std::string start_message(const ProcessSpec& spec) {
       {"gpu_memory", spec.gpu_allowance.lease},
       {"gpu_limit", spec.gpu_allowance.allocator_limit},
       {"shared", shared},
-  });
+  };
+  if (!own_variables.empty()) message["warm"] = object_of(own_variables);
+  return dump(message);
+}
+
+std::string offer_declined_message() {
+  return dump({{"type", "continue"}});
+}
+
+std::string keeper_message(const std::vector<std::string>& command, const NamedTexts& env) {
+  return dump({{"type", "keeper"}, {"command", command}, {"env", object_of(env)}});
 }
 
 void check_message_size(std::size_t bytes) {
@@ -142,11 +158,25 @@ std::optional<EventBody> Conversation::hear(std::string_view line) {
   const auto type = string_field(message, "type");
   if (type == "ready") return hear_ready(message);
   if (type == "report" || type == "log" || type == "saved") return hear_request(type, message);
+  if (type == "warm") {
+    hear_offer(message);
+    return std::nullopt;
+  }
   if (type != "failed")
     throw ProtocolError(fmt::format(R"(a message has no known "type": {})", excerpt(line)));
   hear_gpu_figures(message);
   failure_ = failure_of(message);
   return std::nullopt;
+}
+
+void Conversation::hear_offer(const Json& message) {
+  if (has_begun() || !std::exchange(offer_invited_, false))
+    throw ProtocolError(R"("warm" must come first, only once, and only if "start" invites it)");
+  const auto pid = message.value("pid", Json());
+  const auto files = message.value("files", Json::array());
+  if (!pid.is_number_unsigned() || !files.is_array() || !std::ranges::all_of(files, &Json::is_string))
+    throw ProtocolError(R"("warm" needs a number in "pid", and a list of paths in "files")");
+  offer_ = {pid.get<pid_t>(), files.get<std::vector<std::string>>(), string_field(message, "unsafe")};
 }
 
 Ready Conversation::hear_ready(const Json& message) {

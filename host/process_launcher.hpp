@@ -25,6 +25,11 @@ struct LauncherOptions {
   std::shared_ptr<host::AttemptRegistry> registry{};
   /// How long a program that has sent `failed` may take to exit, as when a tracker uploads its last logs.
   Duration grace_after_failure = std::chrono::seconds(20);
+  /// How long attempts wait for a program that is expected to become their warm parent, before they start
+  /// without it.
+  Duration patience_with_imports = std::chrono::minutes(5);
+  /// How long an attempt that is forked may take to be `ready`, before it starts afresh.
+  Duration patience_with_forks = std::chrono::seconds(15);
 };
 
 /// Runs each attempt as a process of this machine, under a keeper. Listeners are called on the launcher's

@@ -25,11 +25,11 @@ ProcessTag tag_of_attempt(std::uint64_t run_tag, std::uint64_t serial) {
   return tags_of_run(run_tag).first | (serial & serial_mask);
 }
 
-void tag_this_process(ProcessTag tag) {
+void tag_process(pid_t pid, ProcessTag tag) {
   rlimit64 limit{};
-  if (::getrlimit64(RLIMIT_LOCKS, &limit) != 0) return;
+  if (::prlimit64(pid, RLIMIT_LOCKS, nullptr, &limit) != 0) return;
   limit.rlim_cur = tag;
-  ::setrlimit64(RLIMIT_LOCKS, &limit);
+  ::prlimit64(pid, RLIMIT_LOCKS, &limit, nullptr);
 }
 
 std::optional<ProcessTag> read_tag(pid_t pid) {

@@ -29,7 +29,7 @@ TagRange tags_of_run(std::uint64_t run_tag);
 ProcessTag tag_of_attempt(std::uint64_t run_tag, std::uint64_t serial);
 
 /// Does nothing where the hard limit or a sandbox forbids it.
-void tag_this_process(ProcessTag tag);
+void tag_process(pid_t pid, ProcessTag tag);
 
 /// Nothing if the process is gone. Another user's process reads as 0, which is no tag.
 std::optional<ProcessTag> read_tag(pid_t pid);

@@ -2,10 +2,12 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstring>
 #include <fstream>
 #include <functional>
 #include <memory>
@@ -82,6 +84,50 @@ std::optional<std::uint64_t> figure_in(std::string_view text, std::string_view l
 
 bool is_a_process(pid_t pid, std::string_view status) {
   return figure_in(status, "Tgid:") == static_cast<std::uint64_t>(pid);
+}
+
+bool has_own_place(const OpenDescriptor& descriptor) {
+  return (S_ISREG(descriptor.type) || S_ISDIR(descriptor.type)) && (descriptor.flags & O_ACCMODE) == O_RDONLY;
+}
+
+std::vector<OpenDescriptor> open_descriptors(pid_t pid) {
+  const auto process = std::filesystem::path("/proc") / std::to_string(pid);
+  std::vector<OpenDescriptor> descriptors;
+  for (const int number : numbered_entries((process / "fd").c_str())) {
+    const auto link = process / "fd" / std::to_string(number);
+    const auto info = read_kernel_file(process / "fdinfo" / std::to_string(number));
+    const auto flags = info.find("flags:");
+    struct stat status{};
+    if (flags == std::string::npos || ::stat(link.c_str(), &status) != 0)
+      throw_system_error(EACCES, "cannot look at " + link.string());
+    descriptors.push_back({.number = number,
+                           .target = std::filesystem::read_symlink(link),
+                           .type = status.st_mode & S_IFMT,
+                           .flags = std::stoi(info.substr(flags + std::strlen("flags:")), nullptr, 8),
+                           .offset = figure_in(info, "pos:").value_or(0)});
+  }
+  std::ranges::reverse(descriptors);
+  return descriptors;
+}
+
+bool kernel_lists_children() {
+  return ::access("/proc/thread-self/children", R_OK) == 0;
+}
+
+std::vector<pid_t> children_of(pid_t parent) {
+  std::vector<pid_t> children;
+  if (kernel_lists_children()) {
+    const auto threads = std::filesystem::path("/proc") / std::to_string(parent) / "task";
+    for (const int thread : numbered_entries(threads.c_str())) {
+      std::istringstream list(read_kernel_file(threads / std::to_string(thread) / "children"));
+      for (pid_t child = 0; list >> child;) children.push_back(child);
+    }
+  } else {
+    children = numbered_entries("/proc");
+    std::erase_if(children,
+                  [&](pid_t pid) { return process_status(pid).value_or(ProcessStatus{}).parent != parent; });
+  }
+  return children;
 }
 
 }  // namespace perdure::host

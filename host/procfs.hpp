@@ -35,4 +35,27 @@ std::optional<std::uint64_t> figure_in(std::string_view text, std::string_view l
 /// Threads have a /proc/PID/status too, and gVisor lists them as children. `status` is that file's text.
 bool is_a_process(pid_t pid, std::string_view status);
 
+struct OpenDescriptor {
+  int number = 0;
+  /// A path, or such as "socket:[7]".
+  std::string target;
+  /// The `S_IFMT` bits of its mode.
+  mode_t type = 0;
+  /// As for `open`.
+  int flags = 0;
+  std::uint64_t offset = 0;
+};
+
+/// Whether it reads a file or a folder, and so has a place there that others must not move.
+bool has_own_place(const OpenDescriptor& descriptor);
+
+/// Another process's, lowest first. Throws std::system_error if it does not show them.
+std::vector<OpenDescriptor> open_descriptors(pid_t pid);
+
+/// Not every kernel is built so.
+bool kernel_lists_children();
+
+/// Slow unless `kernel_lists_children`. Throws std::system_error if `parent` is gone.
+std::vector<pid_t> children_of(pid_t parent);
+
 }  // namespace perdure::host

@@ -1,5 +1,8 @@
 #include "host/program_order.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "messages/json.hpp"
 #include "messages/layout.hpp"
 
@@ -21,15 +24,23 @@ Order order_for(const ProcessSpec& spec, const LauncherOptions& options) {
       .memory_limit = spec.memory_is_limit ? spec.memory : 0,
   };
   for (const auto& [name, value] : spec.env) order.env.emplace_back(name, value);
-  order.env.emplace_back("PERDURE_TRIAL_ID", std::to_string(spec.key.trial));
-  order.env.emplace_back("PERDURE_ATTEMPT", std::to_string(spec.key.attempt));
-  order.env.emplace_back("PERDURE_SEED", std::to_string(spec.seed));
-  order.env.emplace_back("PERDURE_TRIAL_DIR", spec.trial_dir);
-  if (spec.gpu_allowance.lease > 0) {
-    order.env.emplace_back("PERDURE_GPU_MEMORY", std::to_string(spec.gpu_allowance.lease));
-  }
+  std::ranges::move(own_variables_of(spec), std::back_inserter(order.env));
   for (const auto& [key, regex] : spec.parse) order.patterns.emplace_back(key, regex);
   return order;
+}
+
+NamedTexts own_variables_of(const ProcessSpec& spec) {
+  NamedTexts variables{{"PERDURE_TRIAL_ID", std::to_string(spec.key.trial)},
+                       {"PERDURE_ATTEMPT", std::to_string(spec.key.attempt)},
+                       {"PERDURE_SEED", std::to_string(spec.seed)},
+                       {"PERDURE_TRIAL_DIR", spec.trial_dir}};
+  if (spec.gpu_allowance.lease > 0)
+    variables.emplace_back("PERDURE_GPU_MEMORY", std::to_string(spec.gpu_allowance.lease));
+  // With no GPU it is the same for all, and a program may do with it what it likes.
+  const auto devices =
+      std::ranges::find(spec.env.rbegin(), spec.env.rend(), visible_devices_variable, &Variable::name);
+  if (!spec.gpus.empty() && devices != spec.env.rend()) variables.emplace_back(devices->name, devices->value);
+  return variables;
 }
 
 ProcessSpec with_own_checkpoint(ProcessSpec spec) {

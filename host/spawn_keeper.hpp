@@ -9,15 +9,26 @@
 
 namespace perdure::host {
 
-/// A keeper that waits for its order.
-struct SpawnedKeeper {
-  pid_t pid;
-  ProcessTag tag;
-  Channel trial;
-  Channel control;
+struct SocketPair {
+  UniqueFd ours;
+  UniqueFd theirs;
 };
 
-/// Starts a keeper in a session of its own. Throws std::system_error.
-SpawnedKeeper spawn_keeper(const std::filesystem::path& program, ProcessTag tag);
+/// Throws std::system_error.
+SocketPair make_socket_pair();
+
+/// A keeper that waits for its order.
+struct SpawnedKeeper {
+  /// 0 for a warm one, which is not our child.
+  pid_t pid;
+  ProcessTag tag;
+  Channel control;
+
+  [[nodiscard]] bool is_warm() const { return pid == 0; }
+};
+
+/// Starts a keeper in a session of its own, with the trial's end of its socket. Throws std::system_error.
+SpawnedKeeper spawn_keeper(const std::filesystem::path& program, ProcessTag tag,
+                           const UniqueFd& trial_socket);
 
 }  // namespace perdure::host

@@ -155,6 +155,7 @@ void change(TrialEntry& entry, const TrialSteered& steered, Time) {
 }
 
 void change(TrialEntry&, const AttemptStalled&, Time) {}
+void change(TrialEntry&, const StartedFresh&, Time) {}
 
 void change(TrialEntry& entry, const TrialStopped& stopped, Time) {
   entry.record.state = TrialState::stopped;

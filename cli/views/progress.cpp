@@ -224,6 +224,11 @@ class ProgressLog::Session {
                       shorten(printable(stall.detail), longest_detail))});
   }
 
+  void on(const StartedFresh& start, const RunState&) {
+    if (admits(trouble_))
+      warn({fmt::format("trial {} had no warm start: {}", start.trial, printable(start.reason))});
+  }
+
   void on(const PlacementBlocked& blocked, const RunState&) {
     if (admits(trouble_)) say("no trial can start for now: " + printable(blocked.reason));
   }

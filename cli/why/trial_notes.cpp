@@ -60,6 +60,10 @@ std::string note_on(const AttemptRecalled&) {
   return "Its node began to drain, so it was told to checkpoint and move.";
 }
 
+std::string note_on(const StartedFresh& start) {
+  return "It had no warm start" + because(start.reason);
+}
+
 std::string note_on(const AttemptStalled& stall) {
   return "It stalled" + because(stall.detail);
 }

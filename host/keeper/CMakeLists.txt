@@ -3,7 +3,7 @@ perdure_library(host_program SOURCES files.cpp program.cpp PUBLIC perdure_host_b
 
 # Starts once for every attempt, so it links nothing that is slow to load.
 add_executable(perdure_keeper
-  descendants.cpp keeper.cpp log_file.cpp main.cpp memory_guard.cpp
+  descendants.cpp forker.cpp keeper.cpp log_file.cpp main.cpp memory_guard.cpp
   memory_meter.cpp output_parser.cpp output_tail.cpp reporter.cpp)
 target_link_libraries(perdure_keeper PRIVATE perdure_host_program nlohmann_json::nlohmann_json fmt::fmt PkgConfig::re2)
 perdure_compile_options(perdure_keeper)

@@ -4,23 +4,12 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
-#include <iterator>
 #include <vector>
 
 #include "host/procfs.hpp"
 
 namespace perdure::host {
 namespace {
-
-std::vector<pid_t> list_children() {
-  if (std::ifstream file("/proc/thread-self/children"); file) return {std::istream_iterator<pid_t>(file), {}};
-  // Not every kernel is built with that file.
-  auto pids = numbered_entries("/proc");
-  std::erase_if(pids,
-                [](pid_t pid) { return process_status(pid).value_or(ProcessStatus{}).parent != ::getpid(); });
-  return pids;
-}
 
 /// False once there is no child at all.
 bool reap_dead_children() {
@@ -49,16 +38,26 @@ void wait_for_a_death() {
 
 }  // namespace
 
-void kill_descendants() {
+bool kill_descendants(pid_t spared) {
   // A list of children can miss one that has just been adopted, so a single vain round proves nothing.
   constexpr int max_vain_rounds = 100;
   // Each round's deaths make the next generation our children.
-  for (int vain_rounds = 0; vain_rounds < max_vain_rounds && reap_dead_children(); ++vain_rounds) {
-    for (const pid_t child : list_children()) {
+  for (int vain_rounds = 0; vain_rounds < max_vain_rounds; ++vain_rounds) {
+    if (!reap_dead_children()) return true;
+    auto children = children_of(::getpid());
+    // Whatever else descends from us has an ancestor in the list, which only our own reaping shortens.
+    if (std::erase(children, spared) > 0 && children.empty()) return true;
+    for (const pid_t child : children) {
       if (kill_child_and_its_group(child)) vain_rounds = 0;
     }
     wait_for_a_death();
   }
+  return false;
+}
+
+void wait_for_children(std::chrono::milliseconds patience) {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (reap_dead_children() && std::chrono::steady_clock::now() < deadline) wait_for_a_death();
 }
 
 }  // namespace perdure::host

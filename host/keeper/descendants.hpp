@@ -1,9 +1,17 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <chrono>
+
+// For a process that is a subreaper, with one thread and SIGCHLD blocked.
 namespace perdure::host {
 
-/// Kills and reaps everything below this process, which must be a subreaper with one thread and SIGCHLD
-/// blocked. It leaves only processes that it has no permission to signal.
-void kill_descendants();
+/// Kills and reaps everything below this process, but for the child `spared`, which must have no child of its
+/// own. False if it had no permission to signal some process, which is then left.
+bool kill_descendants(pid_t spared = 0);
+
+/// Gives the children this long to end by themselves.
+void wait_for_children(std::chrono::milliseconds patience);
 
 }  // namespace perdure::host

@@ -3,11 +3,20 @@
 #include <fcntl.h>
 #include <sys/syscall.h>
 
+#include <array>
+
 #include "host/errors.hpp"
 #include "host/procfs.hpp"
 #include "host/unique_fd.hpp"
 
 namespace perdure::host {
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  const int error = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? 0 : errno;
+  if (error != 0) throw_system_error(error, "cannot create a pipe");
+  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
+}
 
 int write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {

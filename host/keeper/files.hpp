@@ -3,7 +3,17 @@
 #include <filesystem>
 #include <string_view>
 
+#include "host/unique_fd.hpp"
+
 namespace perdure::host {
+
+struct Pipe {
+  UniqueFd read_end;
+  UniqueFd write_end;
+};
+
+/// Throws std::system_error.
+Pipe make_pipe();
 
 /// Returns 0, or the error that stopped it.
 int write_all(int fd, std::string_view bytes);

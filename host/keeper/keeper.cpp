@@ -12,6 +12,7 @@
 
 #include "host/errors.hpp"
 #include "host/keeper/descendants.hpp"
+#include "host/keeper/files.hpp"
 
 namespace perdure::host {
 namespace {
@@ -21,6 +22,7 @@ using namespace std::chrono_literals;
 constexpr auto grace_after_stop = 3s;
 /// Reports still flow when a grace has run out, unless one goes unanswered for this long.
 constexpr auto patience_after_grace = 5s;
+constexpr auto patience_with_warm_keepers = 2s;
 /// Keeps the arithmetic on deadlines from overflowing.
 constexpr std::chrono::microseconds longest_grace = std::chrono::years(100);
 
@@ -32,6 +34,11 @@ UniqueFd watch_child_signals() {
   const int error = errno;
   if (!signals) throw_system_error(error, "cannot watch the trial's processes");
   return signals;
+}
+
+bool has_children() {
+  siginfo_t child{};
+  return ::waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
 bool has_hung_up(const Channel& channel) {
@@ -46,34 +53,45 @@ pollfd poll_entry(const Channel& channel) {
 
 }  // namespace
 
-Keeper::Keeper(const Order& order, Channel& control)
-    : control_(control), log_(order.log_file), memory_(order), child_signals_(watch_child_signals()) {
+Keeper::Keeper(const Order& order, UniqueFd trial_socket, Channel& control, Forker* forker)
+    : control_(control),
+      forker_(forker),
+      log_(order.log_file),
+      memory_(order, forker != nullptr ? forker->pid() : 0),
+      child_signals_(watch_child_signals()) {
   try {
-    prepare_for_program(order);
-    if (!order.patterns.empty()) reporter_.emplace(UniqueFd(trial_fd), order);
     // This process is tagged by now. So either a later runtime's sweep finds it, or it starts nothing.
     if (has_hung_up(control)) throw std::runtime_error("the runtime ended before this attempt began");
-    program_ = start_program(order, memory_.cgroup_entrance());
+    if (forker != nullptr) {
+      create_folder(order.trial_dir);
+      program_ = forker->start(order, std::move(trial_socket), memory_.cgroup_entrance(), control);
+    } else {
+      prepare_for_program(order);
+      if (!order.patterns.empty()) reporter_.emplace(std::move(trial_socket), order);
+      program_ = start_program(order, memory_.cgroup_entrance());
+    }
   } catch (const std::runtime_error& error) {
     log_.append(std::string("perdure: ") + error.what() + "\n");
     throw;
   }
-  if (!reporter_) ::close(trial_fd);
 }
 
 Ending Keeper::run() {
   memory_.begin();
   obey_launcher();
+  hear_forker();
   while (!finished()) {
     wait_for_news();
     if (wants_output()) copy_output();
     reap_children();
+    hear_forker();
     if (reporter_ && reporter_->converse()) end_program(grace_after_stop);
     obey_launcher();
     if (Clock::now() >= memory_.next_look()) watch_memory(/*asked=*/false);
     enforce_deadline();
   }
-  if (running_) clean_up();
+  if (promoted_) see_keepers_off();
+  if (running_) clean_up(0);
   ending_.disk_full = log_.met_full_disk();
   ending_.output_tail = tail_.lines();
   ending_.peak_memory = memory_.reading().peak;
@@ -81,6 +99,8 @@ Ending Keeper::run() {
 }
 
 bool Keeper::finished() const {
+  // The keepers that a warm parent has forked outlive it, and are then adopted here.
+  if (promoted_) return !control_.open() || !has_children();
   return !control_.open() || (!running_ && (!reporter_ || reporter_->idle()));
 }
 
@@ -97,11 +117,12 @@ int Keeper::timeout_milliseconds() const {
 }
 
 void Keeper::wait_for_news() {
-  std::array<pollfd, 4> sources{
+  std::array<pollfd, 5> sources{
       poll_entry(control_),
       pollfd{child_signals_.get(), POLLIN, 0},
       pollfd{wants_output() ? program_.output.get() : -1, POLLIN, 0},
       reporter_ ? poll_entry(reporter_->channel()) : pollfd{-1, 0, 0},
+      forker_ != nullptr ? poll_entry(forker_->channel()) : pollfd{-1, 0, 0},
   };
   ::poll(sources.data(), sources.size(), timeout_milliseconds());
 }
@@ -124,17 +145,39 @@ void Keeper::reap_children() {
   if (::read(child_signals_.get(), &signal, sizeof signal) <= 0) return;
   int status = 0;
   for (pid_t pid = 0; (pid = ::waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+    // A program that is forked becomes a child only by its forker's death.
+    if (forker_ != nullptr && (pid == forker_->pid() || pid == program_.pid)) throw ForkerLost();
     if (pid != program_.pid) continue;
     ending_.wait_status = status;
-    clean_up();
+    if (promoted_) {
+      running_ = false;
+    } else {
+      clean_up(0);
+    }
   }
 }
 
-void Keeper::clean_up() {
+void Keeper::hear_forker() {
+  const auto end = forker_ != nullptr && running_ ? forker_->hear_end() : std::nullopt;
+  if (!end) return;
+  ending_.wait_status = end->wait_status;
+  clean_up(end->most_resident);
+}
+
+/// Each has an attempt to clean up after, which may include a cgroup.
+void Keeper::see_keepers_off() {
+  if (running_) kill_program();
+  wait_for_children(patience_with_warm_keepers);
+  clean_up(0);
+}
+
+void Keeper::clean_up(std::uint64_t most_resident) {
+  // The forker may be spared only if it has reaped the program.
+  const bool spares_forker = forker_ != nullptr && control_.open();
   running_ = false;
   const auto ended = Clock::now();
-  kill_descendants();
-  if (const auto kill = memory_.close(); kill != MemoryKill::none) ending_.memory_kill = kill;
+  ending_.reusable = kill_descendants(spares_forker ? forker_->pid() : 0) && spares_forker;
+  if (const auto kill = memory_.close(most_resident); kill != MemoryKill::none) ending_.memory_kill = kill;
   // No more than the pipe holds, in case a process that could not be killed is still writing.
   for (long room = ::fcntl(program_.output.get(), F_GETPIPE_SZ); room > 0;) {
     const auto copied = copy_output();
@@ -154,6 +197,11 @@ void Keeper::obey_launcher() {
   while (const auto line = control_.next_line()) {
     if (is_control_line<MemoryQuery>(*line)) {
       watch_memory(/*asked=*/true);
+      continue;
+    }
+    if (is_control_line<Promotion>(*line)) {
+      promoted_ = running_;
+      memory_.stand_down();
       continue;
     }
     const auto termination = from_control_line<Termination>(*line);
@@ -210,6 +258,7 @@ void Keeper::enforce_deadline() {
   const auto now = Clock::now();
   if (!deadline_ || now < *deadline_) return;
   if (running_) kill_program();
+  if (promoted_) deadline_.reset();
   if (reporter_ && now >= std::max(*deadline_, reporter_->last_sent()) + patience_after_grace)
     discard_reports();
 }

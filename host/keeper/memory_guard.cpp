@@ -11,13 +11,14 @@ namespace perdure::host {
 
 using namespace std::chrono_literals;
 
-MemoryGuard::MemoryGuard(const Order& order)
+MemoryGuard::MemoryGuard(const Order& order, pid_t forker)
     : limit_(order.memory_limit == 0 ? std::numeric_limits<std::uint64_t>::max() : order.memory_limit),
       closely_(order.watch_memory_closely),
+      is_forked_(forker != 0),
       oom_kill_counter_(order.oom_kill_counter),
       cgroup_(order.cgroup.empty() ? nullptr
                                    : AttemptCgroup::make(order.cgroup_version, order.cgroup, limit_)),
-      meter_(closely_),
+      meter_(closely_, forker),
       next_look_(started_ + reading_stays_fresh) {}
 
 MemoryKill MemoryGuard::look() {
@@ -44,14 +45,21 @@ MemoryGuard::Clock::duration MemoryGuard::pause(Clock::time_point now) const {
   return std::max(std::clamp(to_limit, 250ms, 500ms), processes * 80ms);
 }
 
-MemoryKill MemoryGuard::close() {
+void MemoryGuard::stand_down() {
+  next_look_ = Clock::time_point::max();
+  if (cgroup_) cgroup_->lift_limit();
+}
+
+MemoryKill MemoryGuard::close(std::uint64_t most_resident) {
   next_look_ = Clock::time_point::max();
   reading_.now = 0;
   if (closely_ || reading_.peak == 0) {
     // The kernel's high-water mark misses no spike, but it is of one process and counts mapped files.
     rusage usage{};
-    ::getrusage(RUSAGE_CHILDREN, &usage);
-    reading_.peak = std::max(reading_.peak, static_cast<std::uint64_t>(usage.ru_maxrss) * 1024);
+    // A warm keeper's would be of earlier attempts too.
+    if (!is_forked_) ::getrusage(RUSAGE_CHILDREN, &usage);
+    reading_.peak =
+        std::max({reading_.peak, most_resident, static_cast<std::uint64_t>(usage.ru_maxrss) * 1024});
   }
   const auto kill = cgroup_ ? cgroup_->kill_so_far() : MemoryKill::none;
   if (kill == MemoryKill::cgroup_limit) reading_.peak = std::max(reading_.peak, limit_);

@@ -16,7 +16,8 @@ class MemoryGuard {
   using Clock = std::chrono::steady_clock;
 
   /// Makes the attempt's cgroup if the order names one. Destroy it only when every descendant is dead.
-  explicit MemoryGuard(const Order& order);
+  /// `forker` is 0 on a fresh start.
+  MemoryGuard(const Order& order, pid_t forker);
 
   /// See `AttemptCgroup::entrance`; -1 if there is no cgroup.
   [[nodiscard]] int cgroup_entrance() const { return cgroup_ ? cgroup_->entrance() : -1; }
@@ -29,8 +30,12 @@ class MemoryGuard {
   MemoryKill look();
   [[nodiscard]] const MemoryReading& reading() const { return reading_; }
 
+  /// Measures no more, and lifts the limit.
+  void stand_down();
+
   /// Call it once every descendant has been reaped. Says whether the kernel killed in the attempt's cgroup.
-  MemoryKill close();
+  /// `most_resident` is the high-water mark of a program that the forker has reaped.
+  MemoryKill close(std::uint64_t most_resident);
   /// Whether the kernel has just killed for memory anywhere near, which may have been one of ours.
   bool oom_killer_struck_lately();
 
@@ -40,6 +45,7 @@ class MemoryGuard {
 
   std::uint64_t limit_;
   bool closely_;
+  bool is_forked_;
   std::string oom_kill_counter_;
   std::unique_ptr<AttemptCgroup> cgroup_;
   MemoryMeter meter_;

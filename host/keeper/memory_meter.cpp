@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <ctime>
-#include <fstream>
+#include <iterator>
 #include <system_error>
 #include <utility>
 #include <vector>
@@ -25,12 +25,8 @@ std::chrono::nanoseconds cpu_time_so_far() {
 }
 
 void add_children(pid_t parent, std::vector<pid_t>& family) {
-  const auto threads = fmt::format("/proc/{}/task", parent);
   try {
-    for (const int thread : numbered_entries(threads.c_str())) {
-      std::ifstream children(fmt::format("{}/{}/children", threads, thread));
-      for (pid_t child = 0; children >> child;) family.push_back(child);
-    }
+    std::ranges::copy(children_of(parent), std::back_inserter(family));
   } catch (const std::system_error&) {
     return;  // It has ended since it was listed.
   }
@@ -51,7 +47,7 @@ std::vector<pid_t> search_for_descendants() {
 }
 
 std::vector<pid_t> list_descendants() {
-  if (::access("/proc/thread-self/children", R_OK) != 0) return search_for_descendants();
+  if (!kernel_lists_children()) return search_for_descendants();
   std::vector<pid_t> family;
   add_children(::getpid(), family);
   for (std::size_t next = 0; next < family.size(); ++next) add_children(family[next], family);
@@ -75,8 +71,9 @@ void MemoryMeter::Ration::charge(Clock::duration cpu_time) {
   paid_until_ = std::max(paid_until_, Clock::now() - burst_) + ratio_ * cpu_time;
 }
 
-MemoryMeter::MemoryMeter(bool closely)
-    : listing_(closely ? 30 : 1000, 10s),
+MemoryMeter::MemoryMeter(bool closely, pid_t forker)
+    : forker_(forker),
+      listing_(closely ? 30 : 1000, 10s),
       census_in_doubt_(closely ? 30 : 100, 5s),
       routine_census_(closely ? 30 : 2000, 0s) {}
 
@@ -95,6 +92,7 @@ void MemoryMeter::list_members() {
   try {
     // Those that have ended drop out when their counters are read.
     for (const pid_t pid : list_descendants()) members_.try_emplace(pid);
+    members_.erase(forker_);
   } catch (const std::system_error&) {
     return;  // Without /proc there is nothing to measure.
   }
@@ -110,7 +108,9 @@ void MemoryMeter::read_counters() {
     const auto resident = figure_in(text, figure_in(text, "RssAnon:") ? "RssAnon:" : "VmRSS:");
     const auto parent = static_cast<pid_t>(figure_in(text, "PPid:").value_or(0));
     // A stranger may have been given a dead member's pid.
-    if (!resident || !is_a_process(pid, text) || (parent != ::getpid() && !members_.contains(parent))) {
+    const bool is_ours =
+        parent == ::getpid() || (parent != 0 && parent == forker_) || members_.contains(parent);
+    if (!resident || !is_a_process(pid, text) || !is_ours) {
       ended.push_back(pid);
       in_doubt_ = in_doubt_ || !member.is_new;  // A zombie or thread is listed again and again.
       continue;
@@ -146,6 +146,7 @@ void MemoryMeter::take_census() {
         is_free ? member.anonymous : proportional_share(pid, member.anonymous + member.shared);
     if (borrows_parents_pages(member)) member.share_then = 0;
   }
+  if (!is_free && forker_ != 0) charge_inheritance();
   // Afterwards, so that what was allocated meanwhile is not added a second time as growth.
   if (!is_free) read_counters();
   for (auto& [pid, member] : members_) {
@@ -160,6 +161,20 @@ void MemoryMeter::take_census() {
   census_in_doubt_.charge(cost);
   routine_census_.forgive();
   routine_census_.charge(cost);
+}
+
+/// A census has split the inherited pages with the warm parent and other attempts too, and each member that
+/// has them got as much of them as the forker did. They are now split among those members alone.
+void MemoryMeter::charge_inheritance() {
+  const auto inherited = figure_in(read_kernel_file(fmt::format("/proc/{}/status", forker_)), "RssAnon:");
+  std::vector<Member*> heirs;
+  for (auto& [pid, member] : members_) {
+    if (inherited && member.share_then > 0 && 2 * member.anonymous >= *inherited) heirs.push_back(&member);
+  }
+  if (heirs.empty()) return;
+  const auto due = *inherited / heirs.size();
+  const auto paid = std::min(due, proportional_share(forker_, *inherited));
+  for (Member* heir : heirs) heir->share_then += due - paid;
 }
 
 std::uint64_t MemoryMeter::estimate() const {

@@ -15,12 +15,15 @@ namespace perdure::host {
 /// Each process's counters are cheap to read, but count a page again in every process that shares it. A
 /// census splits such pages among their users, but walks page tables. So censuses are rationed, and between
 /// them each process's share moves with its counters.
+///
+/// What a forked attempt has inherited counts in full, as it would after a fresh start.
 class MemoryMeter {
  public:
   using Clock = std::chrono::steady_clock;
 
   /// `closely` spends up to a tenth of a core, and not a few thousandths.
-  explicit MemoryMeter(bool closely);
+  /// `forker` is a child that is no part of the attempt, or 0.
+  MemoryMeter(bool closely, pid_t forker);
 
   /// In bytes. A result above `alarm` has been confirmed by a census.
   std::uint64_t measure(std::uint64_t alarm);
@@ -58,10 +61,12 @@ class MemoryMeter {
   void list_members();
   void read_counters();
   void take_census();
+  void charge_inheritance();
   [[nodiscard]] bool borrows_parents_pages(const Member& member) const;
   [[nodiscard]] bool shares_nothing() const;
   [[nodiscard]] std::uint64_t estimate() const;
 
+  pid_t forker_;
   std::map<pid_t, Member> members_;
   /// Something has happened since the last census that the counters cannot account for.
   bool in_doubt_ = false;

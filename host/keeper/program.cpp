@@ -18,18 +18,6 @@
 namespace perdure::host {
 namespace {
 
-struct Pipe {
-  UniqueFd read_end;
-  UniqueFd write_end;
-};
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{};
-  const int error = ::pipe2(ends.data(), O_CLOEXEC) == 0 ? 0 : errno;
-  if (error != 0) throw_system_error(error, "cannot create a pipe");
-  return {UniqueFd(ends[0]), UniqueFd(ends[1])};
-}
-
 /// In packet mode each write takes a page, and the pipe is given just one. Some sandboxes refuse either
 /// call, and the program then merely runs further ahead.
 void hold_one_write(const Pipe& pipe) {

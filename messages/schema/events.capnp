@@ -209,6 +209,14 @@ struct AttemptStalled {
   detail @2 :Text;
 }
 
+struct StartedFresh {
+  # The attempt could not be forked from a warm parent. This changes nothing, and is for people.
+
+  trial @0 :UInt64;
+  attempt @1 :UInt32;
+  reason @2 :Text;
+}
+
 struct Event {
   number @0 :UInt64;
   # From 1, with no gaps; given by the journal.
@@ -237,5 +245,6 @@ struct Event {
     attemptRecalled @21 :AttemptRecalled;
     attemptStalled @22 :AttemptStalled;
     trialSteered @23 :TrialSteered;
+    startedFresh @24 :StartedFresh;
   }
 }

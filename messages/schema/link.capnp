@@ -69,6 +69,7 @@ struct Launch {
   # Any other ignores it, or an agent that was started again would run the attempt twice.
 
   gang @24 :GangPlace;
+  warmStart @25 :Bool;
 }
 
 struct Answer {
@@ -160,6 +161,9 @@ struct Launched {
   silentAfter :union { none @3 :Void; some @4 :UInt64; }
   # A rank has sent nothing for `hang_timeout` since the request of this sequence. It may be waiting for another
   # rank, so the head decides.
+
+  freshBecause @5 :Text;
+  # As in `Ready`.
 }
 
 struct Request {

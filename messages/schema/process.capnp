@@ -52,6 +52,9 @@ struct ProcessSpec {
   gpuAllowance @17 :GpuAllowance;
   shared @18 :List(Variable);
   # The path of each shared object.
+
+  warmStart @19 :Bool;
+  # It may be forked from a program that was started for another attempt.
 }
 
 struct Usage {
@@ -72,7 +75,10 @@ enum SaveOffer {
   now @2;
 }
 
-struct Ready {}
+struct Ready {
+  freshBecause @0 :Text;
+  # Why the program had to be started anew, though a warm start was wanted. Each cause is told once.
+}
 
 struct Report {
   metrics @0 :Text $as("Json");
@@ -89,7 +95,8 @@ struct Log {
 struct Saved {}
 
 struct Transfer {
-  # The process waits while its files travel, before it starts or after it has saved. That is no hang.
+  # The attempt waits for its files to travel, before it starts or after it has saved, or for its warm parent's
+  # imports. That is no hang.
 
   underWay @0 :Bool;
 }

@@ -229,6 +229,7 @@ struct Settings {
   pointsToEvaluate @21 :List(StartingPoint);
   cluster @22 :ClusterSettings;
   tensorboard @23 :Bool;
+  warmStart @24 :Bool = true;
 }
 
 struct Override {

@@ -59,7 +59,6 @@ def test_a_missing_setting_is_named(search, text, missing):
     ("text", "name"),
     [
         ("checkpoints: {disk_budget: 50GiB}", "disk_budget"),
-        ("warm_start: auto", "warm_start"),
     ],
 )
 def test_a_setting_that_is_not_built_is_refused(search, text, name):

@@ -74,7 +74,9 @@ BOOST_AUTO_TEST_CASE(files_that_differ_only_in_style_mean_the_same) {
       {"{command: a, space: {x: &x {a: 1, b: 2}, y: {<<: [*x, {a: 9}], b: 3}}}",
        "{command: a, space: {x: {a: 1, b: 2}, y: {a: 1, b: 3}}}"},
       {"{space: {v: &v 1.10}, command: [a, *v]}", "{space: {v: 1.1}, command: [a, '1.10']}"},
-      {"{command: a, search: grid, warm_start: no, resources: {gpus: 0}}", "command: a"},
+      {"{command: a, search: grid, warm_start: Auto, resources: {gpus: 0}}", "command: a"},
+      {"{command: a, warm_start: yes}", "command: a"},
+      {"{command: a, warm_start: no}", "{command: a, warm_start: false}"},
       {"{command: a, metric: m, scheduler: {type: asha, brackets: 1, promote: false}}",
        "{command: a, metric: m, mode: min, scheduler: asha}"},
   };

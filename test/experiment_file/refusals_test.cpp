@@ -138,9 +138,8 @@ BOOST_AUTO_TEST_CASE(wrong_settings) {
 }
 
 BOOST_AUTO_TEST_CASE(settings_of_later_releases) {
-  for (const std::string setting : {"checkpoints: {disk_budget: 1GiB}", "warm_start: auto"}) {
-    check_refusals("command: a\n", "e.yaml:2: ", {{setting, "", "not available in this release"}});
-  }
+  check_refusals("command: a\n",
+                 "e.yaml:2: ", {{"checkpoints: {disk_budget: 1GiB}", "", "not available in this release"}});
 }
 
 BOOST_AUTO_TEST_CASE(wrong_spaces) {

@@ -143,7 +143,7 @@ BOOST_AUTO_TEST_CASE(a_sweep_goes_on_for_as_long_as_it_finds_new_dead_of_its_own
   for (int generation = 0; generation < 60; ++generation) {
     const pid_t pid = ::fork();
     if (pid == 0) {
-      host::tag_this_process(host::tag_of_attempt(run_tag, 0));
+      host::tag_process(::getpid(), host::tag_of_attempt(run_tag, 0));
       ::_exit(0);
     }
     siginfo_t ending{};

@@ -42,7 +42,7 @@ class Socket:
 
     def __init__(self, fd: int) -> None:
         os.set_inheritable(fd, False)
-        self._fd = fd
+        self.fd = fd
         self._identity = _socket_identity(fd)
         self._unread = bytearray()
         self._awaiting_reply = False
@@ -63,7 +63,7 @@ class Socket:
     def receive(self) -> Message:
         while (end := self._unread.find(b"\n")) < 0:
             try:
-                chunk = os.read(self._fd, 65536)
+                chunk = os.read(self.fd, 65536)
             except ConnectionError:
                 chunk = b""
             if not chunk:
@@ -75,14 +75,14 @@ class Socket:
 
     def _write(self, line: bytes) -> None:
         # A closed descriptor's number is soon reused, perhaps for one of the user's files.
-        if _socket_identity(self._fd) != self._identity:
+        if _socket_identity(self.fd) != self._identity:
             raise ConnectionError(
-                f"the trial closed descriptor {self._fd}, its socket to Perdure; keep it open"
+                f"the trial closed descriptor {self.fd}, its socket to Perdure; keep it open"
             )
         unsent = memoryview(line)
         try:
             while unsent:
-                unsent = unsent[os.write(self._fd, unsent) :]
+                unsent = unsent[os.write(self.fd, unsent) :]
         except ConnectionError:
             raise ConnectionError(_RUNTIME_GONE) from None
 

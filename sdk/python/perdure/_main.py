@@ -17,6 +17,7 @@ from ._trial import Stop, Trial
 Train = Callable[[Trial], object]
 
 _PROTOCOL = 1
+_USUAL_FD = 3
 _params_at_start = ""
 _running: Trial | None = None
 
@@ -27,6 +28,8 @@ def main(
     shared: Mapping[str, str | os.PathLike[str]] | None = None,
 ) -> None:
     """Runs `train` as one attempt of a trial. If it raises, the process exits with status 1.
+
+    With a warm start, what comes before this call runs once, and each attempt is forked from here.
 
     Started by hand, the program runs once with `defaults` as its parameters and `shared` as its shared
     paths, and prints its reports.
@@ -56,6 +59,10 @@ def _run_attempt(train: Train, socket: Socket) -> None:
     lease = GpuLease({})
     try:
         start = socket.receive()
+        if "warm" in start and socket.fd == _USUAL_FD and _was_forked(socket, start, train):
+            pid = os.getpid()
+            socket = Socket(_USUAL_FD)
+            start = socket.receive()
         lease = GpuLease(start)
         trial = _running = Trial(start, socket, lease)
         _params_at_start = json.dumps(trial.params, sort_keys=True)
@@ -73,6 +80,13 @@ def _run_attempt(train: Train, socket: Socket) -> None:
                 socket.send(lease.with_figures(failure_message(error)))
         sys.excepthook(type(error), error, error.__traceback__)
         sys.exit(1)
+
+
+def _was_forked(socket: Socket, start: Message, train: Train) -> bool:
+    from . import _warm
+
+    seed_generators(start["seed"])  # For what seeding imports the first time.
+    return _warm.offer(socket, start["warm"], train)
 
 
 def _run_by_hand(train: Train, params: dict[str, Any], shared: dict[str, Any]) -> None:

@@ -23,6 +23,7 @@
 #include "perdure/detail/json.hpp"
 #include "perdure/detail/link.hpp"
 #include "perdure/detail/params.hpp"
+#include "perdure/detail/warm.hpp"
 
 namespace perdure {
 
@@ -170,8 +171,17 @@ inline void prepare(const Trial& trial) {
   if (prepare_torch != nullptr) prepare_torch(trial);
 }
 
-inline void run_attempt(const Train& train, Socket& socket, GpuLease& lease) {
-  Trial trial(socket.receive(), socket, lease);
+// With a warm start, this returns in each attempt that is forked, and `socket` is then that attempt's.
+inline Json await_start(Socket& socket) {
+  Json start = socket.receive();
+  if (!start.contains("warm") || socket.fd() != warm::link_fd || !warm::offer(socket, start.at("warm")))
+    return start;
+  socket = Socket(warm::link_fd);
+  return socket.receive();
+}
+
+inline void run_attempt(const Train& train, Json start, Socket& socket, GpuLease& lease) {
+  Trial trial(std::move(start), socket, lease);
   prepare(trial);
   socket.send({{"type", "ready"}, {"protocol", protocol_version}});
   train(trial);
@@ -191,18 +201,21 @@ inline void run_by_hand(const Train& train, const Object& defaults, const Object
 }  // namespace sdk
 
 // Runs `train` as one attempt of a trial and returns the exit status: 1 if it threw, otherwise 0.
+// With a warm start, what comes before this call runs once, and each attempt is forked from here.
 // Started by hand, the program runs once with `defaults` as its parameters and `shared` as its shared paths,
 // and prints its reports.
 [[nodiscard]] inline int main(int argc, const char* const* argv, const sdk::Train& train,
                               const sdk::Object& defaults = {}, const sdk::Object& shared = {}) {
   const char* program = argc > 0 ? argv[0] : "trial";
-  const pid_t pid = ::getpid();
+  pid_t pid = ::getpid();
   std::unique_ptr<sdk::Socket> socket;
   sdk::GpuLease lease;
   try {
     socket = sdk::claim_socket();
     if (socket) {
-      sdk::run_attempt(train, *socket, lease);
+      Json start = sdk::await_start(*socket);
+      pid = ::getpid();
+      sdk::run_attempt(train, std::move(start), *socket, lease);
     } else {
       sdk::run_by_hand(train, defaults, shared);
     }

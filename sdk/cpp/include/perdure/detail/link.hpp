@@ -53,6 +53,8 @@ class Socket final : public Link {
  public:
   explicit Socket(int fd) : fd_(fd), identity_(socket_identity(fd)) { ::fcntl(fd, F_SETFD, FD_CLOEXEC); }
 
+  [[nodiscard]] int fd() const { return fd_; }
+
   Json exchange(const Json& request) override {
     send(request);
     return receive();

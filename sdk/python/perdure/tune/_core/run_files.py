@@ -88,6 +88,7 @@ def write_search(search: Search, pickles: dict[str, Frozen]) -> None:
     objects.mkdir(parents=True, exist_ok=True)
     for name, frozen in pickles.items():
         search.setup[name] = _store(objects, list(file_pieces(frozen)))
+    search.setup["cuda_tensors"] = any(frozen.cuda_tensors for frozen in pickles.values())
     search.document["env"]["TUNE_SETUP"] = _store(objects, [json.dumps(search.setup, indent=1).encode()])
     sync_folder(objects)
     if not (launcher := objects.with_name("trial.py")).exists():

@@ -28,9 +28,15 @@ _DONE_FILE = ".perdure-done"
 
 
 def main(setup: Json, objects: str) -> None:
+    os.environ["TUNE_ORIG_WORKING_DIR"] = setup["cwd"]
+    # The script's modules were imported there, and may read files as they are.
+    with contextlib.suppress(OSError):
+        os.chdir(setup["cwd"])
+    loaded = _load_for_all_trials(setup, Path(objects))
+
     def train(trial: Trial) -> None:
         try:
-            _train(Session(trial, setup), Path(objects))
+            _train(Session(trial, setup), *(loaded or _load(setup, Path(objects))))
         except Exception as error:
             with contextlib.suppress(Exception):  # Only the error's class is lost.
                 replace_file(trial.dir / ERROR_FILE, cloudpickle.dumps((trial.attempt, error)))
@@ -39,14 +45,24 @@ def main(setup: Json, objects: str) -> None:
     _main.main(train)
 
 
-def _train(session: Session, objects: Path) -> None:
-    trial, setup = session.trial, session.setup
-    os.environ["TUNE_ORIG_WORKING_DIR"] = setup["cwd"]
-    # The script's modules were imported there, and may read files as they are.
-    with contextlib.suppress(OSError):
-        os.chdir(setup["cwd"])
-    trainable = thaw(map_file(objects / setup["trainable"]))
-    space = load_space(objects, setup, use_gpu=True)
+def _load(setup: Json, objects: Path, *, use_gpu: bool = True) -> tuple[Any, Space]:
+    trainable = thaw(map_file(objects / setup["trainable"]), use_gpu=use_gpu)
+    return trainable, load_space(objects, setup, use_gpu=use_gpu)
+
+
+def _load_for_all_trials(setup: Json, objects: Path) -> tuple[Any, Space] | None:
+    """Unpickling makes the script's imports, which a warm start then pays for once."""
+    # Each trial makes its own, on its own GPU. A setup that does not say may have some.
+    has_cuda_tensors = setup.get("cuda_tensors", True)
+    try:
+        loaded = _load(setup, objects, use_gpu=not has_cuda_tensors)
+    except Exception:  # The trial meets the same error, and can report it.
+        return None
+    return None if has_cuda_tensors else loaded
+
+
+def _train(session: Session, trainable: Any, space: Space) -> None:
+    trial = session.trial
     sampled = _sampled_values(space, trial)
     if os.environ.get("RAY_CHDIR_TO_TRIAL_DIR") != "0":
         os.chdir(trial.dir)

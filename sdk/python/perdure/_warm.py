@@ -1,0 +1,189 @@
+"""Warm start: the program waits in `perdure.main`, and each attempt is forked from it.
+
+The warm parent forks a keeper for each attempt that runs at once. Each keeper has a forker as its child, which
+forks one attempt after another. docs/protocol.md describes the messages.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+import _socket  # The `socket` module takes several milliseconds to import.
+
+from . import _quick_exit
+from ._link import Message, Socket
+from ._own_code import OwnCode
+
+_LINK_FD = 3
+_CONTROL_FD = 4
+_MOST_DESCRIPTORS = 253
+_PR_SET_PDEATHSIG = 1
+
+
+def offer(socket: Socket, variables: dict[str, str], train: object) -> bool:
+    """Returns False at once if the runtime declines. Otherwise it returns True, in each forked attempt."""
+    code = OwnCode()
+    message: Message = {"type": "warm", "pid": os.getpid(), "files": code.files()}
+    try:
+        import ctypes
+
+        prctl = ctypes.CDLL(None).prctl
+        objection = _find_objection(variables) or code.find_early_use(variables, train)
+    except (ImportError, OSError) as error:
+        objection = f"this Python has no working ctypes ({error})"
+    if objection:
+        message["unsafe"] = objection
+    else:
+        _let_idle_pools_stop()
+    socket.send(message)
+
+    link = _Link()
+    request, descriptors = link.receive()
+    if request.get("type") != "keeper":
+        link.detach()
+        return False
+    signal_mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+    # A collection writes to every object that it looks at, which would copy their pages.
+    gc.freeze()
+    try:
+        _fork_keepers(link, request, descriptors)
+        _fork_attempts(link, lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL.value, 0, 0, 0))
+    except BaseException as error:
+        _give_up(error)
+    link.detach()
+    _quick_exit.arm()
+    signal.pthread_sigmask(signal.SIG_SETMASK, signal_mask)
+    return True
+
+
+def _find_objection(variables: dict[str, str]) -> str | None:
+    too_early = "the program {} before perdure.main. Do that in the training function instead".format
+    cuda = getattr(sys.modules.get("torch"), "cuda", None)
+    if cuda is not None and cuda.is_initialized():
+        return too_early("initialises CUDA")
+    for name, value in variables.items():
+        if os.environ.get(name) != value:
+            return too_early(f"changes {name}")
+    if _holds_a_temporary_directory():
+        return too_early("makes a temporary directory")
+    return None
+
+
+def _holds_a_temporary_directory() -> bool:
+    """The first attempt to exit would remove it. PyTorch has one on the import path, and can do without it."""
+    if "tempfile" not in sys.modules:
+        return False
+    kind = sys.modules["tempfile"].TemporaryDirectory
+    finalizers = list(sys.modules["weakref"].finalize._registry)
+    owners = [pending[0] for finalizer in finalizers if (pending := finalizer.peek())]
+    return any(isinstance(owner, kind) and owner.name not in sys.path for owner in owners)
+
+
+def _let_idle_pools_stop() -> None:
+    """OpenBLAS, which NumPy loads, stops its threads at a fork. The runtime counts those that are left."""
+    with contextlib.suppress(OSError):
+        if len(os.listdir("/proc/self/task")) == 1:
+            return
+        child = os.fork()
+        if child == 0:
+            os._exit(0)
+        os.kill(child, signal.SIGKILL)
+        os.waitpid(child, 0)
+
+
+class _Link:
+    """Lines, and the descriptors that come with them. Its own descriptor is replaced in each fork."""
+
+    def __init__(self) -> None:
+        self._socket = _socket.socket(fileno=_LINK_FD)
+        self._socket.setblocking(True)  # Whatever `socket.setdefaulttimeout` says.
+
+    def receive(self) -> tuple[Message, list[int]]:
+        """The kernel ends a read where a message with descriptors ends, so none is read too early."""
+        line = b""
+        descriptors: list[int] = []
+        while not line.endswith(b"\n"):
+            chunk, extras, _, _ = self._socket.recvmsg(65536, _socket.CMSG_SPACE(4 * _MOST_DESCRIPTORS))
+            if not chunk:
+                raise EOFError
+            line += chunk
+            for _, _, numbers in extras:
+                descriptors += memoryview(numbers).cast("i")
+        return json.loads(line), descriptors
+
+    def send(self, line: bytes) -> None:
+        self._socket.sendall(line)
+
+    def detach(self) -> None:
+        self._socket.detach()
+
+
+def _fork_keepers(link: _Link, request: Message, descriptors: list[int]) -> None:
+    """Returns in each forker."""
+    while os.fork() != 0:
+        os.close(descriptors[0])
+        request, descriptors = link.receive()
+        with contextlib.suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0] != 0:
+                pass
+    os.setsid()
+    keepers_end, forkers_end = (end.detach() for end in _socket.socketpair())
+    forker = os.fork()
+    os.dup2(keepers_end if forker else forkers_end, _LINK_FD)
+    if forker:
+        os.dup2(descriptors[0], _CONTROL_FD)
+        os.execve(request["command"][0], [*request["command"], str(forker)], request["env"])
+    for descriptor in (keepers_end, forkers_end, *descriptors):
+        os.close(descriptor)
+
+
+def _fork_attempts(link: _Link, die_with_parent: Callable[[], Any]) -> None:
+    """Returns in each attempt."""
+    die_with_parent()
+    forker = os.getpid()
+    while True:
+        request, descriptors = link.receive()
+        child = os.fork()
+        if child == 0:
+            break
+        for descriptor in descriptors:
+            os.close(descriptor)
+        # Both do, so that it holds before either goes on.
+        with contextlib.suppress(OSError):
+            os.setpgid(child, child)
+        link.send(b'{"pid":%d}\n' % child)
+        _, status, usage = os.wait4(child, 0)
+        link.send(b'{"status":%d,"max_rss_kib":%d}\n' % (status, usage.ru_maxrss))
+    os.setpgid(0, 0)
+    die_with_parent()
+    if os.getppid() != forker:
+        raise EOFError
+    _take_over(request, descriptors)
+
+
+def _take_over(request: Message, descriptors: list[int]) -> None:
+    numbers = request["descriptors"]
+    for number, descriptor in zip(numbers, descriptors):
+        os.dup2(descriptor, number, os.get_inheritable(number))
+    for cgroup in descriptors[len(numbers) :]:
+        # If this fails, the keeper's measurements still hold the attempt to its limit.
+        with contextlib.suppress(OSError):
+            os.write(cgroup, b"0")
+    for descriptor in descriptors:
+        os.close(descriptor)
+    os.environ.update(request["env"])
+
+
+def _give_up(error: BaseException) -> NoReturn:
+    """Exit handlers are for attempts. The runtime notices the end, and starts the program afresh."""
+    if not isinstance(error, (EOFError, ConnectionError)):
+        with contextlib.suppress(OSError):
+            os.write(2, f"perdure: a warm start failed: {error!r}\n".encode(errors="replace"))
+    os._exit(1)
