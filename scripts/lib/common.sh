@@ -38,3 +38,5 @@ source "$root/scripts/lib/machine.sh"
 source "$root/scripts/lib/packages.sh"
 # shellcheck source=scripts/lib/cmake.sh
 source "$root/scripts/lib/cmake.sh"
+# shellcheck source=scripts/lib/peers.sh
+source "$root/scripts/lib/peers.sh"

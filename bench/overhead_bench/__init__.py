@@ -1,0 +1,1 @@
+"""Measures what Perdure, Ray Tune and Optuna cost around a trial that does nothing."""
