@@ -9,6 +9,8 @@ from typing import Any, Protocol
 
 Message = dict[str, Any]
 
+_DECODER = json.JSONDecoder()
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 _RUNTIME_GONE = "the Perdure runtime has gone; `perdure resume` continues this trial from its last checkpoint"
 
@@ -44,7 +46,8 @@ class Socket:
         os.set_inheritable(fd, False)
         self.fd = fd
         self._identity = _socket_identity(fd)
-        self._unread = bytearray()
+        self._unread = b""
+        self.last_line = b""
         self._awaiting_reply = False
 
     def exchange(self, request: Message) -> Message:
@@ -63,15 +66,14 @@ class Socket:
     def receive(self) -> Message:
         while (end := self._unread.find(b"\n")) < 0:
             try:
-                chunk = os.read(self.fd, 65536)
+                chunk = os.read(self.fd, 8192 + len(self._unread))
             except ConnectionError:
                 chunk = b""
             if not chunk:
                 raise ConnectionError(_RUNTIME_GONE)
             self._unread += chunk
-        message: Message = json.loads(self._unread[:end])
-        del self._unread[: end + 1]
-        return message
+        self.last_line, self._unread = self._unread[:end], self._unread[end + 1 :]
+        return decode(self.last_line)
 
     def _write(self, line: bytes) -> None:
         # A closed descriptor's number is soon reused, perhaps for one of the user's files.
@@ -113,9 +115,14 @@ def _socket_identity(fd: int) -> int | None:
     return status.st_ino if stat.S_ISSOCK(status.st_mode) else None
 
 
+def decode(line: bytes) -> Message:
+    message: Message = _DECODER.raw_decode(line.decode())[0]
+    return message
+
+
 def _encode(message: Message) -> bytes:
     # Lone surrogates, as in undecodable file names, have no UTF-8 form and become "?".
-    line = (json.dumps(message, ensure_ascii=False, separators=(",", ":")) + "\n").encode(errors="replace")
+    line = (_ENCODER.encode(message) + "\n").encode(errors="replace")
     if len(line) > _MAX_MESSAGE_BYTES:
         raise ValueError(
             f"this report takes {len(line)} bytes, over the 16 MiB limit; put bulk data in trial.dir"

@@ -11,14 +11,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ._gpu import GpuLease
-from ._link import Console, Message, SetupError, Socket, claim_socket
+from ._link import Console, Message, SetupError, Socket, claim_socket, decode
 from ._trial import Stop, Trial
 
 Train = Callable[[Trial], object]
 
 _PROTOCOL = 1
 _USUAL_FD = 3
-_params_at_start = ""
+_start_line = b""
 _running: Trial | None = None
 
 
@@ -46,7 +46,7 @@ def main(
 
 def params_at_start() -> str:
     """The running attempt's parameters as text, unaffected by later edits to `trial.params`."""
-    return _params_at_start
+    return json.dumps(decode(_start_line)["params"], sort_keys=True) if _start_line else ""
 
 
 def running_trial() -> Trial | None:
@@ -54,7 +54,7 @@ def running_trial() -> Trial | None:
 
 
 def _run_attempt(train: Train, socket: Socket) -> None:
-    global _params_at_start, _running
+    global _start_line, _running
     pid = os.getpid()
     lease = GpuLease({})
     try:
@@ -65,7 +65,7 @@ def _run_attempt(train: Train, socket: Socket) -> None:
             start = socket.receive()
         lease = GpuLease(start)
         trial = _running = Trial(start, socket, lease)
-        _params_at_start = json.dumps(trial.params, sort_keys=True)
+        _start_line = socket.last_line
         seed_generators(trial.seed)
         socket.send({"type": "ready", "protocol": _PROTOCOL})
         train(trial)

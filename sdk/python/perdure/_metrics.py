@@ -12,12 +12,14 @@ _MAX_DEPTH = 63
 
 def plain_metrics(metrics: Mapping[str, Any]) -> dict[str, Any]:
     """A JSON-ready copy of `metrics`. Errors name the key at fault."""
-    if not isinstance(metrics, Mapping):
+    if not isinstance(metrics, (dict, Mapping)):
         raise TypeError(f'metrics must be a dict, such as {{"loss": 0.4}}, not {type(metrics).__name__}')
     return _plain_mapping(metrics, ())
 
 
 def _plain(value: object, path: tuple[str, ...]) -> object:
+    if type(value) is int or (type(value) is float and math.isfinite(value)):
+        return value
     if not isinstance(value, (Mapping, list, tuple)):
         return _plain_scalar(value, path)
     if len(path) >= _MAX_DEPTH:

@@ -18,17 +18,22 @@ _RETURNS = {number for name, number in opcode.opmap.items() if name in ("RETURN_
 _FIRST_OWN_FD = 4
 
 
-def arm() -> None:
+def prepare() -> QuickExit:
     frame = sys._getframe()
     while frame.f_back is not None:
         frame = frame.f_back
     # Python lets go of the handlers' arguments only after the last handler has run.
-    atexit.register(id, _AfterExitHandlers(frame))
+    atexit.register(id, quick_exit := QuickExit(frame))
+    return quick_exit
 
 
-class _AfterExitHandlers:
+class QuickExit:
     def __init__(self, outermost: FrameType) -> None:
         self._outermost = outermost
+        self._pid = 0
+
+    def allow(self) -> None:
+        """To this process, and not to its forks."""
         self._pid = os.getpid()
 
     def __del__(self) -> None:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
-import threading
-from collections.abc import Callable, Iterator, Mapping
+from _thread import RLock  # `threading` would add to the cost of every fork.
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ._gpu import GpuLease
 from ._link import Link, Message
 from ._metrics import plain_metrics
 
 Saver = Callable[[Path], object]
+_Result = TypeVar("_Result")
 
 
 class Stop(BaseException):
@@ -37,9 +38,7 @@ class Trial:
         id: The trial's number, from 0.
         attempt: This attempt's number, from 1.
         seed: The same in every attempt of the trial, and for all its ranks.
-        dir: A folder that outlives attempts.
         rank: This process's place among the trial's `world_size` processes.
-        shared: Read-only paths, by name.
     """
 
     def __init__(self, start: Message, link: Link, lease: GpuLease | None = None) -> None:
@@ -48,20 +47,27 @@ class Trial:
         self.id: int = start["trial"]
         self.attempt: int = start["attempt"]
         self.seed: int = start["seed"]
-        self.dir: Path = Path(start["dir"])
         self.rank: int = start["rank"]
         self.world_size: int = start["world_size"]
-        self.shared: dict[str, Path] = _SharedPaths(
-            {name: Path(path) for name, path in start["shared"].items()}
-        )
+        self._start = start
         self._step: int = start["step"]
         self._link = link
         self._lease = lease or GpuLease(start)
         self._pid = os.getpid()
         # Re-entrant, so that a report from inside `save` gets an error rather than a deadlock.
-        self._lock = threading.RLock()
+        self._lock = RLock()
         self._busy = False
         self._stopped = False
+
+    @cached_property
+    def dir(self) -> Path:
+        """A folder that outlives attempts."""
+        return Path(self._start["dir"])
+
+    @cached_property
+    def shared(self) -> dict[str, Path]:
+        """Read-only paths, by name."""
+        return _SharedPaths({name: Path(path) for name, path in self._start["shared"].items()})
 
     @property
     def step(self) -> int:
@@ -94,28 +100,25 @@ class Trial:
 
     def _log_and_save_later(self, metrics: Mapping[str, Any]) -> Callable[[Saver], None] | None:
         """For a framework that cannot save on the spot. What it returns must be called before any report."""
-        with self._turn("log"):
-            directory = self._ask({"type": "log", "metrics": plain_metrics(metrics), "save": "able"})
+        request = {"type": "log", "metrics": plain_metrics(metrics), "save": "able"}
+        directory = self._in_turn("log", lambda: self._ask(request))
         if directory is None:
             return None
-
-        def finish(save: Saver) -> None:
-            with self._turn("log"):
-                self._save(directory, save)
-
-        return finish
+        return lambda save: self._in_turn("log", lambda: self._save(directory, save))
 
     def _submit(self, kind: str, metrics: Mapping[str, Any], save: Saver | None, force_save: bool) -> None:
         if save is not None and not callable(save):
             raise TypeError(f"save must be a function that takes a directory, not {type(save).__name__}")
         offer = "no" if save is None else "now" if force_save else "able"
-        with self._turn(kind):
+
+        def ask_and_save() -> None:
             directory = self._ask({"type": kind, "metrics": plain_metrics(metrics), "save": offer})
             if directory is not None and save is not None:
                 self._save(directory, save)
 
-    @contextlib.contextmanager
-    def _turn(self, kind: str) -> Iterator[None]:
+        self._in_turn(kind, ask_and_save)
+
+    def _in_turn(self, kind: str, action: Callable[[], _Result]) -> _Result:
         # Checked before locking: a fork may have copied the lock while another thread held it.
         if os.getpid() != self._pid:
             raise RuntimeError(f"trial.{kind}() was called in a forked child; send the values to the parent")
@@ -128,7 +131,7 @@ class Trial:
                 )
             self._busy = True
             try:
-                yield
+                return action()
             finally:
                 self._busy = False
 

@@ -8,17 +8,17 @@ from __future__ import annotations
 
 import contextlib
 import gc
-import json
 import os
-import signal
 import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import _socket  # The `socket` module takes several milliseconds to import.
+# Without their wrappers, which take longer to import and to call than an attempt does to start.
+import _signal as signal  # type: ignore[import-not-found]
+import _socket
 
 from . import _quick_exit
-from ._link import Message, Socket
+from ._link import Message, Socket, decode
 from ._own_code import OwnCode
 
 _LINK_FD = 3
@@ -52,13 +52,14 @@ def offer(socket: Socket, variables: dict[str, str], train: object) -> bool:
     signal_mask = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     # A collection writes to every object that it looks at, which would copy their pages.
     gc.freeze()
+    quick_exit = _quick_exit.prepare()
     try:
         _fork_keepers(link, request, descriptors)
-        _fork_attempts(link, lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL.value, 0, 0, 0))
+        _fork_attempts(link, lambda: prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0))
     except BaseException as error:
         _give_up(error)
     link.detach()
-    _quick_exit.arm()
+    quick_exit.allow()
     signal.pthread_sigmask(signal.SIG_SETMASK, signal_mask)
     return True
 
@@ -110,16 +111,16 @@ class _Link:
         line = b""
         descriptors: list[int] = []
         while not line.endswith(b"\n"):
-            chunk, extras, _, _ = self._socket.recvmsg(65536, _socket.CMSG_SPACE(4 * _MOST_DESCRIPTORS))
+            chunk, extras, _, _ = self._socket.recvmsg(8192, _socket.CMSG_SPACE(4 * _MOST_DESCRIPTORS))
             if not chunk:
                 raise EOFError
             line += chunk
             for _, _, numbers in extras:
                 descriptors += memoryview(numbers).cast("i")
-        return json.loads(line), descriptors
+        return decode(line), descriptors
 
-    def send(self, line: bytes) -> None:
-        self._socket.sendall(line)
+    def wait(self) -> None:
+        self._socket.recv(1, _socket.MSG_PEEK)
 
     def detach(self) -> None:
         self._socket.detach()
@@ -145,26 +146,20 @@ def _fork_keepers(link: _Link, request: Message, descriptors: list[int]) -> None
 
 
 def _fork_attempts(link: _Link, die_with_parent: Callable[[], Any]) -> None:
-    """Returns in each attempt."""
+    """Returns in each attempt. The loop is bare, since each page that it writes to is copied after a fork."""
     die_with_parent()
     forker = os.getpid()
-    while True:
-        request, descriptors = link.receive()
-        child = os.fork()
-        if child == 0:
-            break
-        for descriptor in descriptors:
-            os.close(descriptor)
-        # Both do, so that it holds before either goes on.
-        with contextlib.suppress(OSError):
-            os.setpgid(child, child)
-        link.send(b'{"pid":%d}\n' % child)
+    link.wait()  # Until the keeper is ready to have descendants.
+    # Ahead of the request, so that no attempt waits for its fork.
+    while child := os.fork():
         _, status, usage = os.wait4(child, 0)
-        link.send(b'{"status":%d,"max_rss_kib":%d}\n' % (status, usage.ru_maxrss))
+        os.write(_LINK_FD, b'{"status":%d,"max_rss_kib":%d}\n' % (status, usage.ru_maxrss))
     os.setpgid(0, 0)
     die_with_parent()
     if os.getppid() != forker:
         raise EOFError
+    request, descriptors = link.receive()
+    os.write(_LINK_FD, b'{"pid":%d}\n' % os.getpid())
     _take_over(request, descriptors)
 
 
@@ -178,7 +173,8 @@ def _take_over(request: Message, descriptors: list[int]) -> None:
             os.write(cgroup, b"0")
     for descriptor in descriptors:
         os.close(descriptor)
-    os.environ.update(request["env"])
+    for name, value in request["env"].items():
+        os.environ[name] = value
 
 
 def _give_up(error: BaseException) -> NoReturn:

@@ -149,23 +149,21 @@ inline void take_over(const Request& request) {
 inline void fork_attempts() {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   const pid_t forker = ::getpid();
-  while (true) {
-    const Request request = receive();
-    const pid_t child = checked(::fork());
-    // Both do, so that it holds before either goes on.
-    ::setpgid(child, child);
-    if (child == 0) {
-      ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-      if (::getppid() != forker) ::_exit(EXIT_FAILURE);
-      return take_over(request);
-    }
-    for (const int descriptor : request.descriptors) ::close(descriptor);
-    send({{"pid", child}});
+  char first = 0;
+  ::recv(link_fd, &first, 1, MSG_PEEK);  // Until the keeper is ready to have descendants.
+  // Ahead of the request, so that no attempt waits for its fork.
+  while (const pid_t child = checked(::fork())) {
     int status = 0;
     rusage usage{};
     checked(::wait4(child, &status, 0, &usage));
     send({{"status", status}, {"max_rss_kib", usage.ru_maxrss}});
   }
+  ::setpgid(0, 0);
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != forker) ::_exit(EXIT_FAILURE);
+  const Request request = receive();
+  send({{"pid", ::getpid()}});
+  take_over(request);
 }
 
 // Returns false at once if the runtime declines. Otherwise it returns true, in each forked attempt.
