@@ -65,7 +65,7 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
   void on(LoadRun, Promise<RunSnapshot> promise) {
     enqueue({}, [this, promise]() mutable {
       unread_.clear();
-      promise.deliver(RunSnapshot{std::make_shared<RunState>(state_)});
+      promise.deliver(RunSnapshot{lend_state()});
     });
   }
   void on(ReadChanges, Promise<Changes> promise) {
@@ -87,7 +87,10 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     enqueue({}, [this, look = std::move(inspect.look)] { look(state_); });
   }
 
-  void on_alarm() { flush(); }
+  void on_alarm() {
+    sync_if_due();
+    flush();
+  }
 
  private:
   struct Waiting {
@@ -145,7 +148,7 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
   }
 
   void flush() {
-    if (store_busy_) return;
+    if (holds_ > 0) return;
     for (auto& waiting : std::exchange(waiting_, {})) {
       const auto too_late = [this](const Event& event) { return clones_dropped_checkpoint(state_, event); };
       if (waiting.refusal && std::ranges::any_of(waiting.events, too_late)) {
@@ -158,21 +161,46 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     }
     if (const auto due = next_tick(); due && now() >= *due) stage({stamped(Tick{})});
 
-    const bool sync = (sync_by_ && now() >= *sync_by_) || std::ranges::any_of(batch_.events, needs_sync);
-    if (batch_.writes.empty() && !sync) {
-      finish_batch();
-      return;
-    }
-    if (sync) sync_by_.reset();
-    if (!sync && !sync_by_) sync_by_ = now() + sync_delay;
+    if (batch_.writes.empty()) return finish_batch();
+    const bool sync = std::ranges::any_of(batch_.events, needs_sync);
     const auto write = [&store = world().journal, writes = std::move(batch_.writes), sync] {
       store.write(writes, sync);
       return Committed{};
     };
-    use_store(write, [this](Committed) {
+    use_store(write, [this, sync, due = now() + sync_delay](Committed) {
+      sync_by_ = sync ? std::nullopt : std::optional(sync_by_.value_or(due));
+      sync_if_due();
       finish_batch();
       flush();
     });
+  }
+
+  /// Beside the writes, so that a busy disk holds up no report.
+  void sync_if_due() {
+    if (!sync_by_ || syncing_) return;
+    if (now() < *sync_by_) return wake_at(*sync_by_);
+    sync_by_.reset();
+    syncing_ = true;
+    const auto sync = [&store = world().journal] {
+      store.sync();
+      return Committed{};
+    };
+    const auto synced = [this](Committed) {
+      syncing_ = false;
+      sync_if_due();
+    };
+    offload(Executor::sync_lane, sync, synced, [this](const std::exception_ptr& error) { fail(error); });
+  }
+
+  /// A copy would double the memory of a large run, so the state stands still until the borrower lets go.
+  std::shared_ptr<const RunState> lend_state() {
+    ++holds_;
+    const Continuation go_on{[this] {
+      --holds_;
+      flush();
+    }};
+    return {&state_,
+            [kept = shared_state_, send = sender_to(handle()), go_on](const RunState*) { send(go_on); }};
   }
 
   void finish_batch() {
@@ -182,7 +210,6 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
       if (is_orphan(state_, id)) remove_checkpoint(id);
     }
     for (const auto& reply : batch.replies) reply();
-    if (sync_by_) wake_at(*sync_by_);
     if (const auto due = next_tick()) wake_at(*due);
   }
 
@@ -221,18 +248,18 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
 
   template <class Work, class Done>
   void use_store(Work work, Done done) {
-    store_busy_ = true;
+    ++holds_;
     offload(
         Executor::journal_lane, std::move(work),
         [this, done](auto result) {
-          store_busy_ = false;
+          --holds_;
           done(std::move(result));
         },
         [this](const std::exception_ptr& error) { fail(error); });
   }
 
-  /// The store stays busy, so nothing more is written or acknowledged.
   void fail(const std::exception_ptr& thrown) {
+    ++holds_;  // For good, so that nothing more is written.
     try {
       std::rethrow_exception(thrown);
     } catch (const StorageError& error) {
@@ -245,11 +272,13 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
 
   SupervisorHandle supervisor_;
   std::shared_ptr<JournalMemory> memory_;
-  RunState state_;
+  std::shared_ptr<RunState> shared_state_ = std::make_shared<RunState>();
+  RunState& state_ = *shared_state_;
   std::vector<Waiting> waiting_;
   Batch batch_;
   std::set<TrialId> unread_;  // By the experiment.
-  bool store_busy_ = false;
+  int holds_ = 0;             // No batch is formed while there is one.
+  bool syncing_ = false;
   std::optional<Time> sync_by_;
 };
 

@@ -55,11 +55,6 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   void on(ToHead message) {
     // Before the load nothing can be told from stale; the node will say it again.
     if (!session_) return;
-    if (const auto* launched = std::get_if<Launched>(&message.body);
-        launched != nullptr && is_current(launched->key)) {
-      if (!launched->fresh_because.empty())
-        fresh_start_ = {id_, launched->key.attempt, launched->fresh_because};
-    }
     std::visit(Overloaded{[](NodeInfo&) {}, [](GpuStatus&) {}, [](Heartbeat&) {},
                           [&](auto& news) {
                             if (is_current(news.key)) {
@@ -115,10 +110,11 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
     if (busy_) return;
     // In any other state this actor is about to leave, and the experiment then sees to the order.
     if (order_ && (running() || trial().state == TrialState::pending)) return obey(*order_);
-    if (fresh_start_) return commit({stamped(*std::exchange(fresh_start_, std::nullopt))});
     if (!running()) return prepare_attempt();
 
     auto& crew = driver().crew();
+    if (auto reason = crew.take_reason_for_fresh_start())
+      return commit({stamped(StartedFresh{id_, attempt().number, std::move(*reason)})});
     const auto is_draining = [](const NodeRecord& node) { return node.state == NodeState::draining; };
     if (!attempt().leave_by && std::ranges::any_of(notices_, is_draining) &&
         are_given_notice(attempt().ranks))
@@ -342,7 +338,6 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
   std::optional<AttemptDriver> driver_;
   std::vector<NodeRecord> notices_;
   bool told_of_stall_ = false;
-  std::optional<StartedFresh> fresh_start_;  // Not yet journalled.
 };
 
 }  // namespace

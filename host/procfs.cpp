@@ -98,10 +98,12 @@ std::vector<OpenDescriptor> open_descriptors(pid_t pid) {
     const auto info = read_kernel_file(process / "fdinfo" / std::to_string(number));
     const auto flags = info.find("flags:");
     struct stat status{};
-    if (flags == std::string::npos || ::stat(link.c_str(), &status) != 0)
-      throw_system_error(EACCES, "cannot look at " + link.string());
+    std::error_code closed;
+    const auto target = std::filesystem::read_symlink(link, closed);
+    if (closed == std::errc::permission_denied) throw_system_error(EACCES, "cannot look at " + link.string());
+    if (closed || flags == std::string::npos || ::stat(link.c_str(), &status) != 0) continue;
     descriptors.push_back({.number = number,
-                           .target = std::filesystem::read_symlink(link),
+                           .target = target,
                            .type = status.st_mode & S_IFMT,
                            .flags = std::stoi(info.substr(flags + std::strlen("flags:")), nullptr, 8),
                            .offset = figure_in(info, "pos:").value_or(0)});

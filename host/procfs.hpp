@@ -49,7 +49,8 @@ struct OpenDescriptor {
 /// Whether it reads a file or a folder, and so has a place there that others must not move.
 bool has_own_place(const OpenDescriptor& descriptor);
 
-/// Another process's, lowest first. Throws std::system_error if it does not show them.
+/// Another process's, lowest first, but for any that it closes meanwhile. Throws std::system_error if it does
+/// not show them.
 std::vector<OpenDescriptor> open_descriptors(pid_t pid);
 
 /// Not every kernel is built so.

@@ -92,7 +92,7 @@ class ThreadPool final : public Executor {
 
   std::mutex mutex_;
   std::map<Lane, std::deque<std::function<void()>>> lanes_;  // Those with a job queued or running.
-  Crew reserved_crew_{SIZE_MAX};  // For the journal, the searcher and the GPUs: a thread for each.
+  Crew reserved_crew_{SIZE_MAX};  // For the journal, its syncs, the searcher and the GPUs: a thread for each.
   Crew trial_crew_{max_trial_threads};
   std::condition_variable drained_;
   bool closing_ = false;

@@ -18,6 +18,7 @@ struct Continuation {
 
 struct DrainNode {};
 
+/// The journal writes nothing while this exists.
 struct RunSnapshot {
   std::shared_ptr<const RunState> state;
 };

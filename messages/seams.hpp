@@ -31,6 +31,7 @@ class Executor {
   /// These never wait for a thread that other lanes occupy. Any lower lane is a trial's id.
   static constexpr Lane journal_lane = ~Lane{0};
   static constexpr Lane searcher_lane = journal_lane - 1;
+  static constexpr Lane sync_lane = journal_lane - 2;
   static constexpr Lane first_gpu_lane = Lane{1} << 63;
 
   virtual ~Executor() = default;
@@ -56,7 +57,7 @@ struct StoreWrite {
   std::optional<std::string> value;  // Nothing erases the key.
 };
 
-/// An ordered map of bytes. Calls block, come one at a time, and throw StorageError.
+/// An ordered map of bytes. Calls block, come one at a time but for `sync`, and throw StorageError.
 class JournalStore {
  public:
   using Visitor = std::function<void(std::string_view key, std::string_view value)>;
@@ -69,6 +70,10 @@ class JournalStore {
   /// All or nothing. On return the batch survives the death of this process; with `sync`, it and every
   /// earlier batch also survive power loss. After a failure it may or may not be there.
   virtual void write(const std::vector<StoreWrite>& batch, bool sync) = 0;
+
+  /// On return every batch that was written before the call survives power loss. It may be called beside any
+  /// other call, and does not hold up a write that is not to be synced.
+  virtual void sync() = 0;
 
   /// Visits the keys in [first, last), in order.
   virtual void scan(std::string_view first, std::string_view last, const Visitor& visit) = 0;

@@ -31,6 +31,7 @@ Crew::Crew(const AttemptRecord& attempt, Time now) : ranks_(attempt.ranks.size()
 void Crew::note(const Launched& launched, Time /*now*/) {
   auto& rank = ranks_.at(launched.key.rank);
   rank.launched = true;
+  if (!rank.ready && !launched.fresh_because.empty()) fresh_because_ = launched.fresh_because;
   rank.ready = rank.ready || launched.ready;
   if (launched.key.rank == 0) rendezvous_ = launched.rendezvous;
   if (launched.silent_after && *launched.silent_after >= rank.sequence) rank.silent = true;

@@ -59,9 +59,15 @@ class Crew {
   /// When a rank last ceased to wait for the head.
   [[nodiscard]] Time served_at() const { return served_at_; }
 
+  /// Once, if the attempt was denied a warm start.
+  std::optional<std::string> take_reason_for_fresh_start() {
+    return std::exchange(fresh_because_, std::nullopt);
+  }
+
  private:
   std::vector<RankNews> ranks_;
   Rendezvous rendezvous_;
+  std::optional<std::string> fresh_because_;
   Time served_at_;
 };
 

@@ -17,6 +17,7 @@ class FencedJournal final : public JournalStore {
 
   void open() override { fenced().open(); }
   void write(const std::vector<StoreWrite>& batch, bool sync) override { fenced().write(batch, sync); }
+  void sync() override { store_->sync(); }
   void scan(std::string_view first, std::string_view last, const Visitor& visit) override {
     store_->scan(first, last, visit);
   }

@@ -108,9 +108,10 @@ void FaultInjector::inject(Fault fault, std::optional<TrialId> trial, std::optio
     case Fault::disk_full:
       return fill_disk(/*leave_journal_room=*/true);
     default: {
-      const bool for_the_journal = fault == Fault::write_failure || fault == Fault::sync_failure;
+      const bool is_for_any_trial =
+          fault == Fault::write_failure || fault == Fault::sync_failure || fault == Fault::warm_start_failure;
       const std::scoped_lock lock(mutex_);
-      armed_.emplace(fault, for_the_journal ? std::nullopt : trial);
+      armed_.emplace(fault, is_for_any_trial ? std::nullopt : trial);
     }
   }
 }

@@ -36,6 +36,12 @@ class FaultInjector::Journal final : public JournalStore {
     inner_.write(batch, sync);
   }
 
+  void sync() override {
+    if (!injector_.take_armed(Fault::sync_failure, {})) return inner_.sync();
+    injector_.effects_.struck(Fault::sync_failure, {});
+    throw injected_failure("a sync of the journal failed");
+  }
+
  private:
   void fail_if_due() {
     if (injector_.meets_full_disk(/*for_the_journal=*/true))
@@ -90,7 +96,14 @@ class FaultInjector::Processes final : public Launcher {
       const std::scoped_lock lock(injector_.mutex_);
       injector_.live_[key] = &inner_;
     }
-    inner_.start(std::move(spec), [this, listener = std::move(listener)](ProcessEvent event) {
+    const bool falls_back = spec.warm_start && injector_.take_armed(Fault::warm_start_failure, {});
+    if (falls_back) {
+      injector_.effects_.struck(Fault::warm_start_failure, {});
+      spec.warm_start = false;
+    }
+    inner_.start(std::move(spec), [this, falls_back, listener = std::move(listener)](ProcessEvent event) {
+      if (auto* ready = std::get_if<Ready>(&event.body); ready != nullptr && falls_back)
+        ready->fresh_because = std::string(injected_prefix) + "the warm parent cannot be used";
       if (auto* exit = std::get_if<Exit>(&event.body)) note_exit(event.key, *exit);
       listener(std::move(event));
     });

@@ -109,6 +109,12 @@ void Invariants::check_event(const Event& event) {
                 "checkpoint {} is journalled, but is not on disk as described", RunLayout::name(id));
           },
           [&](const CheckpointDropped& drop) { dropped_at_[drop.checkpoint] = event.number; },
+          [&](const StartedFresh& start) {
+            const auto& trial = state_.trials.at(start.trial).record;
+            require(trial.state == TrialState::running && trial.attempts.back().number == start.attempt,
+                    "trial {} was said to start fresh in attempt {}, which is not running", start.trial,
+                    start.attempt);
+          },
           [&](const ActorRestarted& restart) { actor_restarted(restart.actor, restart.reason); },
           [&](const NodeChanged& changed) { check_node_change(changed.node, event.time); },
           [](const auto&) {}},

@@ -36,6 +36,7 @@ RecoveryTally::RecoveryTally() {
                            "resumed_from_checkpoint",
                            "fell_back_from_bad_checkpoint",
                            "failed_commit_retried",
+                           "fell_back_to_a_fresh_start",
                            "unfinished_checkpoint_swept",
                            "checkpointed_on_interrupt",
                            "recorded_stop_repeated",
@@ -126,6 +127,7 @@ void RecoveryTally::saw(const Event& event, const RunState& before) {
                           if (ended.reason == EndReason::cannot_save) count("ended_for_want_of_checkpoints");
                         },
                         [&](const GpuChanged& changed) { saw_gpu(changed.gpu, before); },
+                        [&](const StartedFresh&) { count("fell_back_to_a_fresh_start"); },
                         [&](const PlacementBlocked&) { count("waited_for_a_stranger"); },
                         [&](const Reported& report) { saw_report(report, record_of(report.trial)); },
                         [&](const AttemptEnded& ended) {

@@ -122,6 +122,7 @@ void draw_faults(Dice& dice, Scenario& scenario) {
   scenario.sudden_rate = dice.one_of({0.001, 0.003, 0.01});
   scenario.bursts = dice.chance(0.4);
   scenario.faulty_steps = dice.between(1000, 6000);
+  maybe_at_rate(Fault::warm_start_failure, {0.02, 0.2});
 }
 
 }  // namespace

@@ -25,6 +25,8 @@ class VirtualJournal final : public JournalStore {
     if (on_write) on_write(sync);
   }
 
+  void sync() override { write({}, /*sync=*/true); }
+
   void scan(std::string_view first, std::string_view last, const Visitor& visit) override {
     for (auto item = values_.lower_bound(first); item != values_.end() && item->first < last; ++item) {
       visit(item->first, item->second);

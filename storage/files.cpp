@@ -14,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr off_t writeback_window = off_t{8} << 20U;
+
 class OpenFile {
  public:
   /// For reading, unless the flags say otherwise.
@@ -25,7 +27,17 @@ class OpenFile {
   OpenFile& operator=(const OpenFile&) = delete;
   ~OpenFile() { ::close(fd_); }
 
-  void start_writeback() const { ::sync_file_range(fd_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+  /// Starts writing that window to the disk, and waits for one a little before it. The whole file at once
+  /// would fill the disk's queue, and every other sync would wait behind it.
+  void write_back(off_t window) const {
+    constexpr off_t lead = 3;
+    ::sync_file_range(fd_, window * writeback_window, writeback_window, SYNC_FILE_RANGE_WRITE);
+    if (window < lead) return;
+    const int result = ::sync_file_range(fd_, (window - lead) * writeback_window, writeback_window,
+                                         SYNC_FILE_RANGE_WAIT_BEFORE);
+    // A failed write is reported only once, so `sync` would not hear of it.
+    if (result != 0 && (errno == EIO || errno == ENOSPC || errno == EDQUOT)) fail("sync");
+  }
 
   void sync() const {
     // Some network and FUSE file systems cannot sync a directory, and need not.
@@ -140,11 +152,16 @@ std::string read_whole_file(const fs::path& file) {
 
 void read_in_pieces(const fs::path& file, bool sync, const std::function<void(std::string_view)>& consume) {
   const OpenFile source(file, 0);
-  // The disk writes while this thread reads.
-  if (sync) source.start_writeback();
   constexpr std::size_t piece_size = std::size_t{1} << 17U;
   const auto buffer = std::make_unique_for_overwrite<std::array<char, piece_size>>();
-  while (const auto count = source.read(buffer->data(), piece_size)) consume({buffer->data(), count});
+  off_t done = 0;
+  off_t windows = 0;
+  while (const auto count = source.read(buffer->data(), piece_size)) {
+    // The disk writes while this thread reads.
+    if (sync && done >= windows * writeback_window) source.write_back(windows++);
+    consume({buffer->data(), count});
+    done += static_cast<off_t>(count);
+  }
   if (sync) source.sync();
 }
 

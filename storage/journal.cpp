@@ -5,6 +5,7 @@
 #include <charconv>
 #include <map>
 
+#include "messages/block_workers.hpp"
 #include "messages/codec.hpp"
 
 namespace perdure {
@@ -79,6 +80,27 @@ Record require_record(JournalStore& store, std::string_view key) {
   return decode<Record>(*bytes);
 }
 
+std::deque<TrialEntry> load_trials(JournalStore& store) {
+  std::deque<TrialEntry> trials;
+  const auto decode_all = [](const std::vector<std::string>& block) {
+    std::vector<TrialRecord> records(block.size());
+    std::ranges::transform(block, records.begin(), decode<TrialRecord>);
+    return records;
+  };
+  const auto keep = [&](std::vector<TrialRecord> records) {
+    for (auto& record : records) {
+      if (record.id != trials.size())
+        throw DecodeError(fmt::format("the journal has no record of trial {}", trials.size()));
+      trials.push_back({.record = std::move(record)});
+    }
+  };
+  BlockWorkers<std::string, std::vector<TrialRecord>> decoders(decode_all, keep);
+  store.scan(trial_prefix, end_of(trial_prefix),
+             [&](std::string_view, std::string_view bytes) { decoders.add(std::string(bytes)); });
+  decoders.finish();
+  return trials;
+}
+
 }  // namespace
 
 std::vector<StoreWrite> record_events(RunState& state, std::span<Event> events) {
@@ -144,13 +166,7 @@ RunState load_state(JournalStore& store) {
   store.scan(node_prefix, end_of(node_prefix), [&](std::string_view key, std::string_view bytes) {
     state.nodes.emplace(key.substr(node_prefix.size()), decode<NodeRecord>(bytes));
   });
-  store.scan(trial_prefix, end_of(trial_prefix), [&](std::string_view, std::string_view bytes) {
-    auto record = decode<TrialRecord>(bytes);
-    if (record.id != state.trials.size()) {
-      throw DecodeError(fmt::format("the journal has no record of trial {}", state.trials.size()));
-    }
-    state.trials.push_back({.record = std::move(record)});
-  });
+  state.trials = load_trials(store);
   store.scan(checkpoint_prefix, end_of(checkpoint_prefix), [&](std::string_view key, std::string_view bytes) {
     const auto holder = holder_in(key);
     if (holder >= state.trials.size())

@@ -4,6 +4,7 @@
 #include <rocksdb/db.h>
 
 #include <map>
+#include <mutex>
 #include <utility>
 
 #include "storage/files.hpp"
@@ -80,6 +81,8 @@ class RocksDbWriter final : public RocksDbBase {
   using RocksDbBase::RocksDbBase;
 
   void open() override {
+    const std::scoped_lock lock(syncing_);
+    sync_status_ = {};
     db_.reset();
     auto options = journal_options();
     options.create_if_missing = !database_exists();
@@ -102,8 +105,19 @@ class RocksDbWriter final : public RocksDbBase {
     // RocksDB would leave a full log unsynced. Power loss could then take its tail and spare the next log,
     // and recovery would not notice the gap.
     options.sync = sync || log_is_full;
+    std::unique_lock lock(syncing_, std::defer_lock);
+    if (options.sync) {
+      lock.lock();
+      check(sync_status_, "sync");
+    }
     check(db_->Write(options, &writes), "write");
     if (log_is_full) start_new_log();
+  }
+
+  void sync() override {
+    const std::scoped_lock lock(syncing_);
+    if (db_ && sync_status_.ok()) sync_status_ = db_->SyncWAL();
+    check(sync_status_, "sync");
   }
 
  private:
@@ -115,6 +129,9 @@ class RocksDbWriter final : public RocksDbBase {
   }
 
   std::size_t log_bytes_ = 0;
+  std::mutex syncing_;
+  /// After a failed sync the kernel forgets what it could not write, so a later one would prove nothing.
+  rocksdb::Status sync_status_;
 };
 
 class RocksDbReader final : public RocksDbBase {
@@ -142,6 +159,7 @@ class RocksDbReader final : public RocksDbBase {
   void write(const std::vector<StoreWrite>&, bool) override {
     check(rocksdb::Status::NotSupported("it is open for reading"), "write");
   }
+  void sync() override {}
 
  private:
   /// Every file's name, and the size of each manifest.

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -56,8 +58,9 @@ def perdure_run(build: Path, folder: Path, load: Load, trial: Command) -> Comman
 
 class Search:
     def __init__(self, tool: Tool, load: Load) -> None:
-        self._scratch = tempfile.TemporaryDirectory(prefix="perdure-bench-")
-        self.folder = Path(self._scratch.name)
+        self.folder = Path(tempfile.mkdtemp(prefix="perdure-bench-"))
+        # No sooner: for a while after many files have gone, ext4 is slow to make new ones.
+        atexit.register(shutil.rmtree, self.folder)
         self._tool = tool
         self._load = load
         self._diary = self.folder / "diary"
@@ -70,7 +73,6 @@ class Search:
 
     def __exit__(self, *_: object) -> None:
         processes.kill_all()
-        self._scratch.cleanup()
         os.sync()  # Or the next search would pay for this one's files.
 
     def launch(self, load: Load | None = None) -> float:

@@ -1,6 +1,7 @@
 #include "cli/run/session_command.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <cstdlib>
 #include <iostream>
@@ -142,6 +143,8 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
   std::cout << faults.summary() << std::flush;
   if (!end.problem.empty()) return report_problem(end, directory.typed(), flags);
 
+  // The session's own copy of the run was freed by other threads, and would otherwise stay beside this one.
+  ::malloc_trim(0);
   const StoredRun run(layout.root());
   std::cout << final_summary(run.state(), layout, directory.typed()) << std::flush;
   if (slurm != nullptr) {

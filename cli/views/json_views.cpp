@@ -1,17 +1,25 @@
 #include "cli/views/json_views.hpp"
-#include "cli/views/overview.hpp"
 
 #include <ostream>
 #include <perdure/lineage.hpp>
 #include <span>
 
 #include "cli/views/node_text.hpp"
+#include "cli/views/overview.hpp"
 #include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
+#include "messages/block_workers.hpp"
 #include "messages/schema_json.hpp"
 
 namespace perdure {
 namespace {
+
+/// Keys are const, so an object that outgrows its storage copies everything in it.
+Json roomy_object() {
+  auto json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(12);
+  return json;
+}
 
 Json peak_json(const MemoryCurve& curve) {
   return curve.level.peak == 0 ? Json() : Json(curve.level.peak);
@@ -49,7 +57,7 @@ Json nodes_json(const RunState& state, bool running) {
 }
 
 Json attempt_json(const AttemptRecord& attempt) {
-  Json json;
+  auto json = roomy_object();
   json["number"] = attempt.number;
   json["node"] = attempt.ranks.empty() ? Json() : Json(attempt.ranks.front().node);
   json["from_step"] = attempt.from_step;
@@ -93,9 +101,7 @@ Json trial_json(const TrialEntry& trial, const RunLayout& layout) {
     checkpoints.push_back(checkpoint_json(record, checkpoint, layout));
   auto attempts = Json::array();
   for (const auto& attempt : record.attempts) attempts.push_back(attempt_json(attempt));
-  auto json = Json::object();
-  // Keys are const, so an object that outgrows its storage copies everything in it.
-  json.get_ref<Json::object_t&>().reserve(16);
+  auto json = roomy_object();
   json["id"] = record.id;
   json["state"] = name_of(record.state);
   json["params"] = record.params;
@@ -127,10 +133,16 @@ void write_status_json(const RunState& state, bool live, const RunLayout& layout
   auto opening = json_text(head);
   opening.back() = ',';
   out << opening << R"("trials":[)";
-  for (const auto& trial : state.trials) {
-    if (trial.record.id > 0) out << ',';
-    out << json_text(trial_json(trial, layout));
-  }
+  const auto text_of_all = [&](const std::vector<const TrialEntry*>& trials) {
+    std::string text;
+    for (const auto* trial : trials)
+      text.append(trial->record.id > 0 ? "," : "").append(json_text(trial_json(*trial, layout)));
+    return text;
+  };
+  BlockWorkers<const TrialEntry*, std::string> writers(text_of_all,
+                                                       [&](const std::string& text) { out << text; });
+  for (const auto& trial : state.trials) writers.add(&trial);
+  writers.finish();
   out << "]}\n";
 }
 

@@ -129,6 +129,7 @@ void WarmStarts::consider_offer(Family& family, Attempt& attempt, const WarmOffe
   // The program may have read it before that change.
   if (const auto file = family.stamps.find_newer_than(family.founded_at)) {
     attempt.decline_offer(plain_text(*file) + " changed while the program was starting");
+    family.has_disappointed = true;
     return note_mishap(family, "");
   }
   retire_unused_parents();
@@ -189,7 +190,6 @@ void WarmStarts::retire(Family& family, std::string reason) {
 void WarmStarts::note_mishap(Family& family, std::string reason) {
   auto stamps = family.stamps;
   retire(family, std::move(reason));
-  family.has_disappointed = true;
   if (++family.mishaps < most_mishaps) return settle(family, Family::Phase::untried);
   family.stamps = std::move(stamps);
   settle(family, Family::Phase::cold);

@@ -27,6 +27,7 @@ enum Fault {
   nodePartition @19;
   nodeDrain @20;
   nodeUnfit @21;
+  warmStartFailure @22;
 }
 
 struct FaultRule {

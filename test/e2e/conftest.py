@@ -4,7 +4,14 @@ from pathlib import Path
 import pytest
 
 pytest.register_assert_rewrite(
-    "cluster_harness", "gpu_harness", "harness", "page", "processes", "terminal", "tune_harness"
+    "cluster_harness",
+    "gpu_harness",
+    "harness",
+    "page",
+    "processes",
+    "terminal",
+    "tune_harness",
+    "warm_harness",
 )
 
 from cluster_harness import Cluster  # noqa: E402

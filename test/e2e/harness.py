@@ -145,8 +145,8 @@ class Search:
 
     # Commands
 
-    def launch(self, *arguments):
-        return self.keep(Command(arguments, self.folder, self.env))
+    def launch(self, *arguments, prefix=()):
+        return self.keep(Command(arguments, self.folder, self.env, prefix))
 
     def keep(self, command):
         """Has the command ended at clean-up."""
@@ -156,9 +156,9 @@ class Search:
     def perdure(self, *arguments, status=0):
         return self.launch(*arguments).finish(status)
 
-    def start(self, *options, cpus=1):
+    def start(self, *options, cpus=1, prefix=()):
         """With one CPU, trials run one at a time and in order."""
-        return self.launch("run", self.file, "--dir", self.dir, "--cpus", cpus, *options)
+        return self.launch("run", self.file, "--dir", self.dir, "--cpus", cpus, *options, prefix=prefix)
 
     def run(self, *options, cpus=1, status=0):
         return self.start(*options, cpus=cpus).finish(status)

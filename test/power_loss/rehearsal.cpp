@@ -84,6 +84,10 @@ class Player {
     for (const auto& event : batch.events) {
       if (const auto* dropped = std::get_if<CheckpointDropped>(&event.body)) remove(dropped->checkpoint);
     }
+    if (batch.then == Then::sync) {
+      journal_->sync();
+      promise_all_events();
+    }
     if (batch.then == Then::stall_flush) stall_ = disk_.stall_other_threads();
     if (batch.then == Then::await_flush) await_flush();
     if (batch.then == Then::restart) {

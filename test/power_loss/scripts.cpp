@@ -40,6 +40,7 @@ Script short_search(int sessions) {
   ScriptWriter run;
   for (int session = 1; session < sessions; ++session) {
     run.save_and_drop_older();
+    run.report_twice(Then::sync);
     run.report_twice();
     run.report_twice(Then::restart);
     run.report_twice();

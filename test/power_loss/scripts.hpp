@@ -9,6 +9,8 @@ namespace perdure::test {
 /// What happens to the stores after a batch is written.
 enum class Then : std::uint8_t {
   go_on,
+  /// As the journal does half a second after a report.
+  sync,
   /// The process ends without a sync, and another opens the stores.
   restart,
   /// From here RocksDB's own threads cannot sync, so later batches overtake a flush.

@@ -10,6 +10,7 @@ endfunction()
 
 perdure_test_trial(cpp_test_trial)
 perdure_test_trial(cpp_scenarios)
+perdure_test_trial(cpp_warm_trial)
 
 if(PERDURE_WITH_TORCH)
   perdure_test_trial(torch_test_trial)

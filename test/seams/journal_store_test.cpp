@@ -1,4 +1,5 @@
 #include <boost/test/unit_test.hpp>
+#include <thread>
 #include <tuple>
 
 #include "search/random.hpp"
@@ -51,6 +52,27 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(it_starts_empty_and_takes_an_empty_batch, Rig, Jou
   journal.write({}, /*sync=*/true);
   journal.write({{"absent", std::nullopt}});
   BOOST_TEST(journal.read() == "");
+}
+
+BOOST_AUTO_TEST_CASE_TEMPLATE(a_sync_by_itself_changes_nothing_that_can_be_read, Rig, JournalRigs) {
+  OpenJournal<Rig> journal;
+  journal.store->sync();
+  journal.write({{"a", "1"}});
+  journal.store->sync();
+  journal.write({{"b", "2"}}, /*sync=*/true);
+  BOOST_TEST(journal.read() == "a=1 b=2 ");
+}
+
+BOOST_AUTO_TEST_CASE(the_real_store_is_synced_beside_writes_and_reopenings) {
+  OpenJournal<RealJournal> journal;
+  std::jthread syncer([&](const std::stop_token& stop) {
+    for (int syncs = 0; syncs < 500 && !stop.stop_requested(); ++syncs) journal.store->sync();
+  });
+  for (int count = 1; count <= 200; ++count) {
+    journal.write({{"count", std::to_string(count)}}, /*sync=*/count % 10 == 0);
+    if (count % 70 == 0) journal.store->open();
+  }
+  BOOST_TEST(journal.read() == "count=200 ");
 }
 
 BOOST_AUTO_TEST_CASE_TEMPLATE(a_scan_is_ordered_and_leaves_out_its_last_key, Rig, JournalRigs) {

@@ -138,6 +138,7 @@ def _fork_keepers(link: _Link, request: Message, descriptors: list[int]) -> None
     keepers_end, forkers_end = (end.detach() for end in _socket.socketpair())
     forker = os.fork()
     os.dup2(keepers_end if forker else forkers_end, _LINK_FD)
+    os.set_blocking(_LINK_FD, True)
     if forker:
         os.dup2(descriptors[0], _CONTROL_FD)
         os.execve(request["command"][0], [*request["command"], str(forker)], request["env"])
