@@ -1,4 +1,4 @@
-"""What the machine needs for the bare mechanisms. Run in an interpreter of its own, it prints them as JSON."""
+"""What the machine needs for the bare mechanisms. Run by itself, it prints them as JSON."""
 
 from __future__ import annotations
 

@@ -84,7 +84,7 @@ class Search:
             "HOME": str(self.folder),
             "RAY_TMPDIR": str(self.folder),
             "RAY_USAGE_STATS_ENABLED": "0",
-            "PYTHONPATH": os.pathsep.join([str(CHECKOUT / "sdk" / "python"), str(PROGRAMS)]),
+            "PYTHONPATH": os.pathsep.join([str(CHECKOUT / "sdk" / "python"), str(CHECKOUT / "bench")]),
             "BENCH_DIARY": str(self._diary),
             "BENCH_TRIALS": str(load.trials),
             "BENCH_REPORTS": str(load.reports),
@@ -115,7 +115,7 @@ class Search:
             time.sleep(0.25)
 
     def finish(self) -> int:
-        """Waits without taking any CPU from it. Returns the most bytes that one of its processes had resident."""
+        """Waits without polling. Returns the most bytes that one of its processes had resident."""
         _, status, usage = os.wait4(self.process.pid, 0)
         self.process.returncode = os.waitstatus_to_exitcode(status)
         if status != 0:

@@ -24,6 +24,10 @@ std::string start_of_file(const std::string& path, std::uintmax_t most_bytes) {
   return bytes;
 }
 
+bool is_compiled(const std::string& path) {
+  return start_of_file(path, SELFMAG) == ELFMAG;
+}
+
 }  // namespace
 
 std::vector<std::string> files_named_by(const ProcessSpec& spec) {
@@ -45,24 +49,30 @@ bool seems_to_use_an_sdk(const ProcessSpec& spec) {
   });
 }
 
-std::optional<std::string> find_wrapper_with_own_variables(const ProcessSpec& spec,
-                                                           const std::vector<std::string>& own_code) {
-  NamedTexts texts;
-  for (const auto& word : spec.command) texts.emplace_back("the command", word);
+std::optional<std::string> find_use_of_own_variables(const ProcessSpec& spec,
+                                                     const std::vector<std::string>& own_code) {
+  NamedTexts wrappers;
+  for (const auto& word : spec.command) wrappers.emplace_back("the command", word);
   for (const auto& file : files_named_by(spec)) {
     const auto is_this_file = [&](const std::string& other) {
       std::error_code gone;
       return std::filesystem::equivalent(file, other, gone);
     };
-    const bool is_compiled = start_of_file(file, SELFMAG) == ELFMAG;
-    if (!is_compiled && std::ranges::none_of(own_code, is_this_file))
-      texts.emplace_back(file, start_of_file(file, largest_script));
+    if (!is_compiled(file) && std::ranges::none_of(own_code, is_this_file))
+      wrappers.emplace_back(file, start_of_file(file, largest_script));
   }
+  const bool has_binary = !own_code.empty() && is_compiled(own_code.front());
+  const auto binary = has_binary ? start_of_file(own_code.front(), largest_program) : "";
   for (const auto& [variable, value] : own_variables_of(spec)) {
-    for (const auto& [where, text] : texts) {
-      if (contains(text, variable))
-        return fmt::format("{} uses {}, which differs for each attempt", where, variable);
+    const auto blame = [&name = variable](const std::string& where) {
+      return fmt::format("{} uses {}, which differs for each attempt", where, name);
+    };
+    for (const auto& [where, text] : wrappers) {
+      if (contains(text, variable)) return blame(where);
     }
+    // CUDA's own runtime, which may be linked in, names the one for devices.
+    if (variable != visible_devices_variable && contains(binary, variable + '\0'))
+      return blame(own_code.front()) + ". Ask the perdure::Trial instead";
   }
   return std::nullopt;
 }

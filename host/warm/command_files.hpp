@@ -14,8 +14,9 @@ std::vector<std::string> files_named_by(const ProcessSpec& spec);
 /// Whether it looks like one that calls `perdure.main`, so that other attempts do well to wait for it.
 bool seems_to_use_an_sdk(const ProcessSpec& spec);
 
-/// Why a wrapper script has to run for each attempt, if one has. `own_code` is for the SDK to judge.
-std::optional<std::string> find_wrapper_with_own_variables(const ProcessSpec& spec,
-                                                           const std::vector<std::string>& own_code);
+/// Why a wrapper or a compiled program may depend on its attempt before `perdure.main`, if it may. `own_code`
+/// begins with the program; if that is source, its SDK can tell more exactly.
+std::optional<std::string> find_use_of_own_variables(const ProcessSpec& spec,
+                                                     const std::vector<std::string>& own_code);
 
 }  // namespace perdure::host

@@ -36,7 +36,7 @@ std::optional<std::string> find_objection(const Attempt& attempt, const WarmOffe
   } catch (const std::system_error& error) {
     return fmt::format("it cannot be told whether the program is safe to fork: {}", error.what());
   }
-  return find_wrapper_with_own_variables(attempt.spec(), offer.files);
+  return find_use_of_own_variables(attempt.spec(), offer.files);
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 # Installing and running Ray Tune and Optuna, for comparisons.
 # shellcheck shell=bash
 
-# need_peers VENV [PACKAGE]... Moves to their current releases.
-need_peers() {
+# need_ray_and_optuna VENV [PACKAGE]... Moves to their current releases.
+need_ray_and_optuna() {
   [[ -x $1/bin/pip ]] || system_python -m venv "$1"
   "$1/bin/pip" install --quiet --upgrade 'ray[tune]' optuna cloudpickle "${@:2}"
 }

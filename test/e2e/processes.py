@@ -28,6 +28,16 @@ def marked(mark, variable=MARK):
     return found
 
 
+def attempts_among(processes):
+    """Of what `marked` found. A warm parent and its forkers are Python too, but block their signals."""
+    attempts = set()
+    for pid, name in processes.items():
+        with contextlib.suppress(OSError):
+            if name.startswith("python") and "SigBlk:\t0" in Path(f"/proc/{pid}/status").read_text():
+                attempts.add(pid)
+    return attempts
+
+
 def signal_each(pids, number):
     for pid in pids:
         with contextlib.suppress(ProcessLookupError):

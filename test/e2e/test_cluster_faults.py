@@ -9,6 +9,7 @@ from collections import Counter
 import pytest
 from harness import SCRIPTED_TRIAL, cue, story
 from networks import Loopback, Namespaces
+from processes import attempts_among
 
 AGENTS = ("a", "b", "c")
 EPOCHS = 4
@@ -76,7 +77,7 @@ def site(request, cluster):
 
 
 def trial_processes(agent):
-    return {pid for pid, program in agent.processes().items() if program.startswith("python")}
+    return attempts_among(agent.processes())
 
 
 def wait_for_it_to_rejoin(site, name, stale):

@@ -56,10 +56,10 @@ def test_the_bundle_is_small_and_keeps_its_libraries_to_itself(bundle, search):
     assert sum(file.stat().st_size for file in bundle.rglob("*")) < 50_000_000
     search.define(
         command=search.sdk_program("""
-            keeper = os.getppid()
-            with open(f"/proc/{keeper}/stat") as stat:
-                runtime = stat.read().rpartition(")")[2].split()[1]
-            maps = [open(f"/proc/{pid}/maps").read() for pid in (runtime, keeper, "self")]
+            line = ["self"]
+            for _ in ("forker", "keeper", "warm parent", "first keeper", "runtime"):
+                line.append(open(f"/proc/{line[-1]}/stat").read().rpartition(")")[2].split()[1])
+            maps = [open(f"/proc/{line[index]}/maps").read() for index in (5, 4, 2, 0)]
             trial.report({"loss": 0, "maps": maps, "env": list(os.environ.values())})
         """)
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import SCRIPTED_TRIAL, column, cue, curves, story, strict_json
+from processes import attempts_among
 
 pytestmark = pytest.mark.sanitized
 
@@ -97,7 +98,7 @@ def interrupt_with_two_paused(search):
         ("paused", 1),
         ("running", 0),
     ]
-    assert len([name for name in search.processes().values() if name.startswith("python")]) == 1
+    assert len(attempts_among(search.processes())) == 1
     command.signal(signal.SIGINT)
     command.wait_until(lambda: "the run is ending" in command.so_far().out, "the signal is seen")
     search.open_gate()

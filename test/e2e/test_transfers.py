@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from harness import column, cue, story
+from processes import attempts_among
 
 MiB = 1 << 20
 
@@ -117,7 +118,7 @@ def test_a_log_that_grew_while_the_head_was_away_arrives_whole_though_the_run_en
     cluster.wait_until(lambda: search.events("reported"), "it has reported")
     head.kill()
     cluster.open_gate()
-    cluster.wait_until(lambda: len(agent.processes()) == 1, "the trial has ended")
+    cluster.wait_until(lambda: not attempts_among(agent.processes()), "the trial has ended")
     cluster.start_head()
     cluster.finish()
     assert log_of(search).count("x") >= 8 * MiB

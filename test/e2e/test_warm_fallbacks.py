@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from harness import CHECKOUT, story
+from harness import BIN, CHECKOUT, story
 from warm_harness import await_waiters, each_ran_once, facts, program, reasons, starts
 
 
@@ -97,6 +97,15 @@ def test_a_wrapper_with_work_for_each_attempt(search, line, words):
     (search.folder / "run.sh").write_text(line.format(python=sys.executable))
     search.define(command=["sh", "run.sh"])
     check_all_start_fresh(search, words)
+
+
+def test_a_compiled_program_that_names_an_attempts_variable(search):
+    (search.folder / "letters").write_text("a")
+    trial = search.folder / "trial"
+    trial.write_bytes((BIN / "cpp_warm_trial").read_bytes() + b"PERDURE_SEED\0")
+    trial.chmod(0o755)
+    search.define(command=["./trial"], space={"variable": "PATH"})
+    check_all_start_fresh(search, "trial uses PERDURE_SEED")
 
 
 @pytest.mark.parametrize("settings", [{"env": {"RATE": "{x}"}}, {"resources": {"num_workers": 2}}])

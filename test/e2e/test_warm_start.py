@@ -249,7 +249,11 @@ def test_hundreds_run_at_once_with_few_descriptors(search):
 @pytest.mark.parametrize(("arguments", "real_starts"), [([], 1), (["with a thread"], 4)])
 def test_a_cpp_program_starts_once_where_that_is_safe(search, arguments, real_starts):
     (search.folder / "letters").write_text("abcdef")
-    search.define(command=[str(BIN / "cpp_warm_trial"), *arguments], num_samples=4)
+    search.define(
+        command=[str(BIN / "cpp_warm_trial"), *arguments],
+        space={"variable": "PERDURE_TRIAL_ID"},
+        num_samples=4,
+    )
     search.run(cpus=2)
     assert len(starts(search)) == real_starts
     assert ["starts threads" in reason for reason in reasons(search)] == [True] * len(arguments)
@@ -270,8 +274,9 @@ def test_a_tuners_imports_and_data_are_loaded_once(script):
             tune.report({"length": len(table), "pid": os.getpid(), "module": heavy.__name__})
 
         trainable = tune.with_parameters(train, table=[0])
-        results = tune.Tuner(trainable, param_space={"x": tune.grid_search([1, 2, 3, 4])}, run_config=at_run()).fit()
-        say(lengths=[each.metrics["length"] for each in results], pids=len({each.metrics["pid"] for each in results}))
+        space = {"x": tune.grid_search([1, 2, 3, 4])}
+        rows = [each.metrics for each in tune.Tuner(trainable, param_space=space, run_config=at_run()).fit()]
+        say(lengths=[row["length"] for row in rows], pids=len({row["pid"] for row in rows}))
     """)
     assert found == {"lengths": [2] * 4, "pids": 4}
     assert len(starts(script.search)) == 2  # The script itself, and the warm parent.

@@ -17,9 +17,10 @@ int main(int argc, char** argv) {
   int attempts_in_this_process = 0;
 
   return perdure::main(argc, argv, [&](perdure::Trial& trial) {
+    const auto variable = trial.param<std::string>("variable");
     char letter = '?';
     if (::read(letters, &letter, 1) != 1) throw std::runtime_error("no letter is left");
-    std::printf("trial %s, never flushed", std::getenv("PERDURE_TRIAL_ID"));
+    std::printf("trial %s, never flushed", std::getenv(variable.c_str()));
     std::ignore = trial.report({{"loss", ++attempts_in_this_process},
                                 {"letter", std::string(1, letter)},
                                 {"pid", ::getpid()},

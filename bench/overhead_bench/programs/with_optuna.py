@@ -1,4 +1,4 @@
-"""Usage: with_optuna.py DIRECTORY. Trials are threads, and the study is in Optuna's quickest durable storage."""
+"""Usage: with_optuna.py DIRECTORY. Trials are threads, and the study is kept in a journal file."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import os
 import sys
 
 import optuna
-import workload
+
+from overhead_bench.programs import workload
 
 
 def objective(trial: optuna.Trial) -> float:

@@ -1,7 +1,6 @@
 """What `perdure run` starts."""
 
-import workload
-
 import perdure
+from overhead_bench.programs import workload
 
 perdure.main(lambda trial: workload.train(trial.params["x"], trial.report))

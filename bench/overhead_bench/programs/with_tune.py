@@ -6,7 +6,7 @@ import importlib
 import os
 import sys
 
-import workload
+from overhead_bench.programs import workload
 
 package, processes, directory = sys.argv[1:]
 

@@ -1,4 +1,4 @@
-"""The program's own source files, as opposed to installed packages, and what they do before `perdure.main`."""
+"""The program's own source files, unlike installed packages, and what they do before `perdure.main`."""
 
 from __future__ import annotations
 
@@ -34,8 +34,8 @@ class OwnCode:
             for name in variables:
                 if _names(code.co_consts, name):
                     return (
-                        f"{code.co_filename} uses {name} before perdure.main, and it differs for each attempt. "
-                        "Read it in the training function instead"
+                        f"{code.co_filename} uses {name} before perdure.main, and it differs for each "
+                        "attempt. Read it in the training function instead"
                     )
         return None
 

@@ -1,21 +1,20 @@
 """Warm start: the program waits in `perdure.main`, and each attempt is forked from it.
 
-The warm parent forks a keeper for each attempt that runs at once. Each keeper has a forker as its child, which
-forks one attempt after another. docs/protocol.md describes the messages.
+The warm parent forks a keeper for each attempt that runs at once. Each keeper has a forker as its child,
+which forks one attempt after another. docs/protocol.md describes the messages.
 """
 
 from __future__ import annotations
 
+# Without their wrappers, which take longer to import and to call than an attempt does to start.
+import _signal as signal  # type: ignore[import-not-found]
+import _socket
 import contextlib
 import gc
 import os
 import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
-
-# Without their wrappers, which take longer to import and to call than an attempt does to start.
-import _signal as signal  # type: ignore[import-not-found]
-import _socket
 
 from . import _quick_exit
 from ._link import Message, Socket, decode
@@ -78,7 +77,7 @@ def _find_objection(variables: dict[str, str]) -> str | None:
 
 
 def _holds_a_temporary_directory() -> bool:
-    """The first attempt to exit would remove it. PyTorch has one on the import path, and can do without it."""
+    """The first attempt to exit would remove it. PyTorch can do without its own, on `sys.path`."""
     if "tempfile" not in sys.modules:
         return False
     kind = sys.modules["tempfile"].TemporaryDirectory

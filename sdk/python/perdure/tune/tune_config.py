@@ -16,7 +16,7 @@ from .search import ConcurrencyLimiter, Searcher
 class TuneConfig:
     """`metric` and `mode` may instead come from the scheduler or the searcher.
 
-    Trials get fresh processes and are known by number, so `reuse_actors` and the creators do nothing.
+    Trials get a process each and are known by number, so `reuse_actors` and the creators do nothing.
     """
 
     mode: str | None = None

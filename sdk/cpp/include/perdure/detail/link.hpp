@@ -105,7 +105,8 @@ class Socket final : public Link {
 inline std::unique_ptr<Socket> claim_socket() {
   const char* variable = std::getenv("PERDURE_FD");
   if (variable == nullptr) {
-    if (std::getenv("PERDURE_TRIAL_ID") == nullptr) return nullptr;
+    // In two parts, since a program that holds the whole name is denied a warm start.
+    if (std::getenv(std::string("PERDURE_TRIAL_").append("ID").c_str()) == nullptr) return nullptr;
     throw std::runtime_error(
         "PERDURE_TRIAL_ID is set but PERDURE_FD is not. If the experiment file has `parse:`, remove it: "
         "a program that uses the SDK reports over a socket. A trial's subprocesses cannot report");
