@@ -112,6 +112,8 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void on_alarm() { advance(); }
 
  private:
+  static constexpr std::uint64_t unlimited = ~std::uint64_t{0};
+
   enum class OrderIsWith : std::uint8_t { nobody, trial, journal };
 
   void load(const RunState& state) {
@@ -174,6 +176,8 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     if (in_round_) return;
     if (!active_.empty() && active_.size() == capacity_.orphans && pausing_.empty())
       begin_ending(EndReason::no_device);
+    if (room_on_disk_ == 0 && searcher_has_more() && is_idle() && !round_due_)
+      begin_ending(EndReason::disk_budget);
     if (only_the_user_can_go_on())
       begin_ending(EndReason::paused, {lineup_.held.begin(), lineup_.held.end()});
     if (run_.ending && is_final(run_.ending->reason)) {
@@ -191,6 +195,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     round_due_ = false;
     ask(elders_.journal, ReadChanges{}, [this](Changes& changes) {
       read_position_ = changes.position;
+      room_on_disk_ = changes.room_on_disk.value_or(unlimited);
       for (auto& entry : changes.trials) {
         scheduler_->follow(entry);
         const auto id = entry.record.id;
@@ -378,7 +383,8 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   }
 
   [[nodiscard]] std::uint64_t new_trials_wanted() const {
-    return searcher_has_more() && !guard_.withholds_new_trials(width()) ? free_places() : 0;
+    if (!searcher_has_more() || guard_.withholds_new_trials(width())) return 0;
+    return std::min(free_places(), room_on_disk_);
   }
 
   [[nodiscard]] Outlook outlook() const {
@@ -424,7 +430,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void append(std::vector<Event> events, std::function<void()> on_commit) {
     for (const auto& event : events) apply(run_, event);
     ask(elders_.journal, Append{std::move(events)},
-        [on_commit = std::move(on_commit)](Committed) { on_commit(); });
+        [on_commit = std::move(on_commit)](const Committed&) { on_commit(); });
   }
 
   Elders elders_;
@@ -442,6 +448,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   bool in_round_ = false;
   bool round_due_ = true;
   std::uint64_t read_position_ = 0;
+  std::uint64_t room_on_disk_ = unlimited;     // For new trials, as of that position.
   std::map<TrialId, TrialRecord> unobserved_;  // Read, and not yet shown to the searcher.
   bool searcher_exhausted_ = false;
   bool searcher_declined_ = false;  // It has nothing until another result comes.

@@ -4,7 +4,9 @@
 
 #include "actors/actor.hpp"
 #include "actors/spawn.hpp"
+#include "messages/codec.hpp"
 #include "policy/demand.hpp"
+#include "policy/disk_budget.hpp"
 #include "policy/handover.hpp"
 #include "policy/orders.hpp"
 #include "policy/retention.hpp"
@@ -55,7 +57,13 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
 
   using Actor::on;
   void on(Append append, Promise<Committed> promise) {
-    enqueue(std::move(append.events), [promise]() mutable { promise.deliver(Committed{}); });
+    const bool may_have_lost_some = settings().checkpoints.disk_budget && !append.events.empty();
+    const auto trial = may_have_lost_some ? trial_of(append.events.front()) : std::nullopt;
+    enqueue(std::move(append.events), [this, promise, trial]() mutable {
+      Committed committed;
+      if (trial && *trial < state_.trials.size()) committed.checkpoints = {state_.trials[*trial].checkpoints};
+      promise.deliver(std::move(committed));
+    });
   }
   void on(AppendWakings append, Promise<Accepted> promise) {
     enqueue(
@@ -70,7 +78,8 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
   }
   void on(ReadChanges, Promise<Changes> promise) {
     enqueue({}, [this, promise]() mutable {
-      Changes changes{.position = state_.run.events};
+      Changes changes{.position = state_.run.events,
+                      .room_on_disk = room_for_new_trials(settings().checkpoints, state_)};
       for (const auto id : std::exchange(unread_, {})) changes.trials.push_back(state_.trials[id]);
       promise.deliver(std::move(changes));
     });
@@ -137,6 +146,15 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     std::ranges::move(events, std::back_inserter(batch_.events));
   }
 
+  /// Here, since only the journal sees every trial at one moment.
+  void keep_to_disk_budget() {
+    if (state_.run.ended) return;
+    std::vector<Event> events;
+    for (const auto& drop : drops_for_disk_budget(settings().checkpoints, state_))
+      events.push_back(stamped(drop));
+    stage(std::move(events));
+  }
+
   void note_checkpoint_at_stake(const Event& event) {
     const auto id = trial_of(event);
     if (const auto* drop = std::get_if<CheckpointDropped>(&event.body)) {
@@ -159,6 +177,7 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
       if (!state_.run.ended) stage(std::move(waiting.events));
       batch_.replies.push_back(std::move(waiting.reply));
     }
+    if (std::ranges::any_of(batch_.events, bears_on_disk_budget)) keep_to_disk_budget();
     if (const auto due = next_tick(); due && now() >= *due) stage({stamped(Tick{})});
 
     if (batch_.writes.empty()) return finish_batch();
@@ -167,7 +186,7 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
       store.write(writes, sync);
       return Committed{};
     };
-    use_store(write, [this, sync, due = now() + sync_delay](Committed) {
+    use_store(write, [this, sync, due = now() + sync_delay](const Committed&) {
       sync_by_ = sync ? std::nullopt : std::optional(sync_by_.value_or(due));
       sync_if_due();
       finish_batch();
@@ -185,7 +204,7 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
       store.sync();
       return Committed{};
     };
-    const auto synced = [this](Committed) {
+    const auto synced = [this](const Committed&) {
       syncing_ = false;
       sync_if_due();
     };
@@ -262,6 +281,10 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     ++holds_;  // For good, so that nothing more is written.
     try {
       std::rethrow_exception(thrown);
+    } catch (const DamagedJournalError& error) {
+      tell(supervisor_, Abort{.message = error.what(), .journal_is_damaged = true});
+    } catch (const DecodeError& error) {
+      tell(supervisor_, Abort{.message = error.what(), .journal_is_damaged = true});
     } catch (const StorageError& error) {
       if (!error.no_space()) throw;
       tell(supervisor_, Abort{.disk_full = true, .message = error.what()});

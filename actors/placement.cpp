@@ -257,7 +257,7 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
 
   template <class Body>
   void journal(Body body) {
-    ask(elders_.journal, Append{{stamped(std::move(body))}}, [](Committed) {});
+    ask(elders_.journal, Append{{stamped(std::move(body))}}, [](const Committed&) {});
   }
 
   Elders elders_;

@@ -44,7 +44,7 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
   void on(RunEnded ended) { stop({.reason = ended.reason}); }
 
   void on(Abort abort) {
-    SessionEnd end{.problem = std::move(abort.message)};
+    SessionEnd end{.problem = std::move(abort.message), .journal_is_damaged = abort.journal_is_damaged};
     if (abort.disk_full) end.reason = EndReason::disk_full;
     stop(std::move(end));
   }
@@ -224,7 +224,7 @@ class SupervisorActor : public Actor<SupervisorActor, SupervisorHandle> {
 
   void journal_restart(const ChildId& id, const std::string& failure) {
     if (!end_)
-      ask(elders_.journal, Append{{stamped(ActorRestarted{describe(id), failure})}}, [](Committed) {});
+      ask(elders_.journal, Append{{stamped(ActorRestarted{describe(id), failure})}}, [](const Committed&) {});
   }
 
   caf::actor spawn_role(const ChildId& id) {

@@ -319,11 +319,13 @@ class TrialActor : public Actor<TrialActor, TrialHandle> {
       for (const auto& drop : surplus_checkpoints(settings().checkpoints, after(events)))
         events.push_back(stamped(drop));
     }
-    ask(elders_.journal, Append{events}, [this, events, on_commit = std::move(on_commit)](Committed) {
-      for (const auto& event : events) apply(entry_, event);
-      on_commit();
-      carry_on();
-    });
+    ask(elders_.journal, Append{events},
+        [this, events, on_commit = std::move(on_commit)](Committed& committed) {
+          for (const auto& event : events) apply(entry_, event);
+          if (committed.checkpoints) entry_.checkpoints = std::move(committed.checkpoints->list);
+          on_commit();
+          carry_on();
+        });
   }
 
   Elders elders_;

@@ -4,6 +4,7 @@
 #include "cli/grammar/reading_commands.hpp"
 #include "cli/grammar/running_commands.hpp"
 #include "cli/grammar/testing_commands.hpp"
+#include "cli/grammar/upkeep_commands.hpp"
 #include "cli/views/text.hpp"
 #include "messages/codec.hpp"
 #include "messages/seams.hpp"
@@ -31,18 +32,23 @@ int complain(std::string_view message, int status) {
 int main(int argc, char** argv) {
   using namespace perdure;
   fill_standard_descriptors();
+  const std::string repair_advice = "\nSee what can be saved with: perdure verify DIR --repair";
   try {
     Grammar grammar(PERDURE_VERSION, {argv + std::min(argc, 1), argv + argc});
     add_running_commands(grammar);
     add_reading_commands(grammar);
+    add_upkeep_commands(grammar);
     add_testing_commands(grammar);
     return grammar.execute();
   } catch (const InputError& error) {
     return complain(error.what(), exit_bad_input);
+  } catch (const DamagedJournalError& error) {
+    return complain(error.what() + repair_advice, exit_internal_failure);
   } catch (const StorageError& error) {
     return complain(error.what(), error.no_space() ? exit_interrupted : exit_internal_failure);
   } catch (const DecodeError& error) {
-    return complain(std::string("the journal is damaged: ") + error.what(), exit_internal_failure);
+    return complain(std::string("the journal is damaged: ") + error.what() + repair_advice,
+                    exit_internal_failure);
   } catch (const std::exception& error) {
     return complain(error.what(), exit_internal_failure);
   }

@@ -117,6 +117,7 @@ class SettingList {
     by_key_.erase(key + ".every_time");
     add(key + ".every", policy.every_reports);
     add(key + ".every", policy.every_time);
+    if (policy.disk_budget) add(key + ".disk_budget", bytes_as_setting(*policy.disk_budget));
   }
 
   Json by_key_ = Json::object();

@@ -29,7 +29,8 @@ CheckpointPolicy read_checkpoints(const std::optional<Field>& field, const Setti
     policy.keep_trials = value->count(0);
     require_metric(*value, so_far);
   }
-  section.unavailable("disk_budget");
+  if (const auto value = section.take("disk_budget"))
+    policy.disk_budget = read_size(*value, "a size such as 50GiB");
   section.finish();
   return policy;
 }

@@ -186,16 +186,10 @@ std::optional<Field> Section::take(const std::string& key) {
   return field && !field->is_null() ? field : std::nullopt;
 }
 
-void Section::unavailable(const std::string& key) {
-  unavailable_.push_back(key);
-  if (const auto field = map_.find(key); field && !field->is_null())
-    field->refuse("is not available in this release. Remove it.");
-}
-
 void Section::finish(const std::vector<std::string>& elsewhere) const {
   for (const Field& entry : map_.entries()) {
     const std::string& key = entry.name();
-    if (std::ranges::count(known_, key) + std::ranges::count(unavailable_, key) > 0) continue;
+    if (std::ranges::count(known_, key) > 0) continue;
     entry.refuse("unknown key. " + advice_for_key(key, known_, elsewhere));
   }
 }

@@ -78,16 +78,12 @@ class Section {
   /// Nothing if the key is absent or null.
   std::optional<Field> take(const std::string& key);
 
-  /// Refuses a setting that this release lacks.
-  void unavailable(const std::string& key);
-
   /// `elsewhere` holds the dotted names of settings that a stray key may have been meant for.
   void finish(const std::vector<std::string>& elsewhere = {}) const;
 
  private:
   Field map_;
   std::vector<std::string> known_;
-  std::vector<std::string> unavailable_;
 };
 
 }  // namespace perdure

@@ -124,6 +124,7 @@ Json checkpoints_document(const CheckpointPolicy& policy) {
   auto document = schema_json(policy);
   document.erase("every_reports");
   document.erase("every_time");
+  if (policy.disk_budget) document["disk_budget"] = bytes_as_setting(*policy.disk_budget);
   document["every"] = policy.every_time ? Json(fmt::format("{:.6f}s", seconds_of(*policy.every_time)))
                                         : Json(policy.every_reports);
   if (policy.score_attribute.empty()) document["score_attribute"] = document["score_order"] = nullptr;

@@ -216,6 +216,10 @@ void change(TrialEntry& entry, const TrialWoken& woken, Time) {
   if (woken.clone) take_over(entry, *woken.clone);
 }
 
+void change(TrialEntry& entry, const TrialRestored& restored, Time) {
+  entry = {restored.record, restored.checkpoints};
+}
+
 template <class Body>
 concept TrialEvent = requires(const Body& body) { body.trial; };
 

@@ -52,6 +52,12 @@ class StorageError : public std::runtime_error {
   bool no_space_;
 };
 
+/// No retry will help.
+class DamagedJournalError : public StorageError {
+ public:
+  using StorageError::StorageError;
+};
+
 struct StoreWrite {
   std::string key;
   std::optional<std::string> value;  // Nothing erases the key.

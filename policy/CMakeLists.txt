@@ -1,7 +1,7 @@
 perdure_library(policy
-  SOURCES attempt.cpp crew.cpp demand.cpp ending.cpp failure.cpp gang_faults.cpp gpu_account.cpp
-          gpu_health.cpp gpu_room.cpp handover.cpp head_watch.cpp leak.cpp lease_queue.cpp lockstep.cpp
-          node_room.cpp offer.cpp orders.cpp outside_memory.cpp peak_model.cpp placement.cpp planning.cpp
+  SOURCES attempt.cpp crew.cpp demand.cpp disk_budget.cpp ending.cpp failure.cpp gang_faults.cpp
+          gpu_account.cpp gpu_health.cpp gpu_room.cpp handover.cpp head_watch.cpp leak.cpp lease_queue.cpp lockstep.cpp
+          mending.cpp node_room.cpp offer.cpp orders.cpp outside_memory.cpp peak_model.cpp placement.cpp planning.cpp
           probation.cpp rank_search.cpp retention.cpp roster.cpp session.cpp shortage.cpp tenancies.cpp tenant.cpp
           verdict.cpp wind_down.cpp
   PUBLIC perdure_messages

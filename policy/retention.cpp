@@ -1,6 +1,7 @@
 #include "policy/retention.hpp"
 
 #include <algorithm>
+#include <perdure/lineage.hpp>
 #include <ranges>
 
 #include "messages/json.hpp"
@@ -22,6 +23,16 @@ std::optional<double> checkpoint_score(const CheckpointRecord& checkpoint, std::
   if (attribute.empty()) return std::nullopt;
   if (attribute == step_key) return static_cast<double>(checkpoint.step);
   return find_number(checkpoint.metrics, attribute);
+}
+
+std::optional<ScoredCheckpoint> best_checkpoint(const TrialEntry& trial, const CheckpointPolicy& policy) {
+  std::optional<ScoredCheckpoint> best;
+  for (const auto& checkpoint : trial.checkpoints) {
+    if (is_borrowed(trial.record, checkpoint.id)) continue;
+    const auto score = checkpoint_score(checkpoint, policy.score_attribute);
+    if (!best || !is_better(policy.score_order, best->score, score)) best = {&checkpoint, score};
+  }
+  return best;
 }
 
 std::vector<CheckpointDropped> surplus_checkpoints(const CheckpointPolicy& policy, const TrialEntry& trial) {

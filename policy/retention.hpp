@@ -9,6 +9,14 @@ namespace perdure {
 
 std::optional<double> checkpoint_score(const CheckpointRecord& checkpoint, std::string_view attribute);
 
+struct ScoredCheckpoint {
+  const CheckpointRecord* record;
+  std::optional<double> score;
+};
+
+/// Among those that the trial saved itself. Ties go to the newer, so it is the latest when none has a score.
+std::optional<ScoredCheckpoint> best_checkpoint(const TrialEntry& trial, const CheckpointPolicy& policy);
+
 /// Applies `num_to_keep`. The latest checkpoint and the one a running attempt came from always stay.
 std::vector<CheckpointDropped> surplus_checkpoints(const CheckpointPolicy& policy, const TrialEntry& trial);
 

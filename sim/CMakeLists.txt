@@ -1,5 +1,5 @@
 perdure_library(sim
-  SOURCES algorithm_scenario.cpp campaign.cpp cluster_invariants.cpp cluster_scenario.cpp
+  SOURCES algorithm_scenario.cpp budget_invariants.cpp campaign.cpp cluster_invariants.cpp cluster_scenario.cpp
           decision_audit.cpp fault_injector.cpp invariants.cpp
           memory_invariants.cpp memory_scenario.cpp process_invariants.cpp recovery_tally.cpp scenario.cpp
           scheduling_invariants.cpp simulated_run.cpp simulation.cpp steersman.cpp

@@ -144,6 +144,8 @@ class Player {
     if (end.reason == EndReason::cannot_save || (needs_checkpoints(settings) && dice_.chance(0.02)))
       settings.scheduler = Fifo{};
     if (end.reason == EndReason::startup_failures) settings.failure.max_startup_failures = -1;
+    if (auto& budget = settings.checkpoints.disk_budget; budget && end.reason == EndReason::disk_budget)
+      *budget *= 2;
     if (end.reason == EndReason::fail_fast) settings.failure.fail_fast = false;
     run_.change_settings(settings);
 

@@ -18,11 +18,6 @@ bool is_state_change(const Event& event) {
          !std::holds_alternative<Tick>(event.body);
 }
 
-bool same_trial(const TrialEntry& a, const TrialEntry& b) {
-  // NaN differs from itself, but not from its bytes.
-  return a.checkpoints == b.checkpoints && (a.record == b.record || encode(a.record) == encode(b.record));
-}
-
 }  // namespace
 
 void Invariants::session_begins(const Session& session, NodeInfo each_node, std::size_t own_nodes) {
@@ -74,6 +69,7 @@ void Invariants::journal_written(bool synced) {
     require(false, "the journal makes no sense after event {}: {}", state_.run.events, error.what());
   }
   if (synced) {
+    check_disk_budget();
     synced_ = state_.run.events;
     unsynced_since_.reset();
   } else if (!unsynced_since_) {
@@ -108,7 +104,10 @@ void Invariants::check_event(const Event& event) {
                     stored->ranks.size() == state_.trials.at(id.trial).record.attempts.back().ranks.size(),
                 "checkpoint {} is journalled, but is not on disk as described", RunLayout::name(id));
           },
-          [&](const CheckpointDropped& drop) { dropped_at_[drop.checkpoint] = event.number; },
+          [&](const CheckpointDropped& drop) {
+            dropped_at_[drop.checkpoint] = event.number;
+            if (drop.reason == DropReason::disk_budget) check_drop_for_budget(drop);
+          },
           [&](const StartedFresh& start) {
             const auto& trial = state_.trials.at(start.trial).record;
             require(trial.state == TrialState::running && trial.attempts.back().number == start.attempt,
@@ -196,7 +195,7 @@ void Invariants::check_sync_is_not_overdue() {
 void Invariants::check_same(const RunState& other, std::string_view what) {
   require(other.run == state_.run && other.gpus == state_.gpus && other.nodes == state_.nodes &&
               other.definition == state_.definition &&
-              std::ranges::equal(other.trials, state_.trials, same_trial),
+              std::ranges::equal(other.trials, state_.trials, is_same_trial),
           "after event {}, the journal's log disagrees with {}", state_.run.events, what);
 }
 

@@ -121,6 +121,8 @@ class Invariants {
   void note_what_must_be_synced(TrialId trial, const Event& event);
   void check_durable(TrialId trial, std::string_view action);
   void check_sync_is_not_overdue();
+  void check_drop_for_budget(const CheckpointDropped& drop);
+  void check_disk_budget();
   void check_same(const RunState& other, std::string_view what);
   void check_finished_run();
   [[nodiscard]] RunState replay();

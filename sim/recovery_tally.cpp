@@ -27,6 +27,8 @@ RecoveryTally::RecoveryTally() {
                            "full_disk_stopped_the_journal",
                            "full_disk_ended_in_order",
                            "attempt_met_a_full_disk",
+                           "checkpoint_gave_way_to_the_budget",
+                           "ended_with_a_full_budget",
                            "retried_after_crash",
                            "retried_after_hang",
                            "retried_after_error",
@@ -123,10 +125,15 @@ void RecoveryTally::saw(const Event& event, const RunState& before) {
                         },
                         [&](const RunEnded& ended) {
                           if (ended.reason == EndReason::disk_full) count("full_disk_ended_in_order");
+                          if (ended.reason == EndReason::disk_budget) count("ended_with_a_full_budget");
                           if (ended.reason == EndReason::no_device) count("ended_with_no_gpu_left");
                           if (ended.reason == EndReason::cannot_save) count("ended_for_want_of_checkpoints");
                         },
                         [&](const GpuChanged& changed) { saw_gpu(changed.gpu, before); },
+                        [&](const CheckpointDropped& drop) {
+                          if (drop.reason == DropReason::disk_budget)
+                            count("checkpoint_gave_way_to_the_budget");
+                        },
                         [&](const StartedFresh&) { count("fell_back_to_a_fresh_start"); },
                         [&](const PlacementBlocked&) { count("waited_for_a_stranger"); },
                         [&](const Reported& report) { saw_report(report, record_of(report.trial)); },

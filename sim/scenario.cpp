@@ -163,6 +163,8 @@ Scenario draw_scenario(std::uint64_t seed) {
   }
   if (about_clusters) add_agents_and_gangs(scenario, seed);
   scenario.is_steered = seed % 7 >= 5;
+  // A simulated checkpoint takes a few bytes.
+  if (dice.chance(0.25)) settings.checkpoints.disk_budget = dice.one_of({8U, 16U, 60U});
   return scenario;
 }
 

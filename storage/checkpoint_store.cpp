@@ -33,20 +33,7 @@ class DirectoryCheckpoints final : public CheckpointStore {
   }
 
   std::optional<std::string> find_damage(const CheckpointRecord& checkpoint) override {
-    try {
-      const auto found = digest_tree(layout_.checkpoint(checkpoint.id), /*sync=*/false);
-      const auto& saved = checkpoint.content;
-      if (found == saved) return std::nullopt;
-      if (found.files == saved.files && found.bytes == saved.bytes) return "its checksum has changed";
-      return fmt::format("it holds {} bytes in {} files, but {} bytes in {} files were saved", found.bytes,
-                         found.files, saved.bytes, saved.files);
-    } catch (const FileError& error) {
-      // Other errors, such as a lack of permission or of descriptors, say nothing about the checkpoint.
-      if (error.code() != std::errc::no_such_file_or_directory && error.code() != std::errc::io_error) throw;
-      return error.what();
-    } catch (const StorageError& error) {
-      return error.what();
-    }
+    return find_checkpoint_damage(layout_, checkpoint);
   }
 
   void remove(const CheckpointId& id) override {
@@ -78,6 +65,24 @@ class DirectoryCheckpoints final : public CheckpointStore {
 };
 
 }  // namespace
+
+std::optional<std::string> find_checkpoint_damage(const RunLayout& layout,
+                                                  const CheckpointRecord& checkpoint) {
+  try {
+    const auto found = digest_tree(layout.checkpoint(checkpoint.id), /*sync=*/false);
+    const auto& saved = checkpoint.content;
+    if (found == saved) return std::nullopt;
+    if (found.files == saved.files && found.bytes == saved.bytes) return "its checksum has changed";
+    return fmt::format("it holds {} bytes in {} files, but {} bytes in {} files were saved", found.bytes,
+                       found.files, saved.bytes, saved.files);
+  } catch (const FileError& error) {
+    // Other errors, such as a lack of permission or of descriptors, say nothing about the checkpoint.
+    if (error.code() != std::errc::no_such_file_or_directory && error.code() != std::errc::io_error) throw;
+    return error.what();
+  } catch (const StorageError& error) {
+    return error.what();
+  }
+}
 
 std::unique_ptr<CheckpointStore> make_checkpoint_store(RunLayout layout) {
   return std::make_unique<DirectoryCheckpoints>(std::move(layout));

@@ -12,4 +12,8 @@ namespace perdure {
 /// StorageError.
 std::unique_ptr<CheckpointStore> make_checkpoint_store(RunLayout layout);
 
+/// As `CheckpointStore::find_damage`, for a reader, which must create no folder.
+std::optional<std::string> find_checkpoint_damage(const RunLayout& layout,
+                                                  const CheckpointRecord& checkpoint);
+
 }  // namespace perdure

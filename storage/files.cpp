@@ -110,6 +110,14 @@ void sync_directory(const fs::path& directory) {
   OpenFile(directory, O_DIRECTORY).sync();
 }
 
+void sync_if_there(const fs::path& path) {
+  try {
+    OpenFile(path, 0).sync();
+  } catch (const FileError& error) {
+    if (error.code() != std::errc::no_such_file_or_directory) throw;
+  }
+}
+
 void create_durable_directory(const fs::path& directory) {
   make_folders(directory);
   std::error_code error;

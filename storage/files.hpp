@@ -32,6 +32,9 @@ std::vector<std::filesystem::path> list_directory(const std::filesystem::path& d
 /// Makes the directory's entries survive power loss.
 void sync_directory(const std::filesystem::path& directory);
 
+/// The same for a file's content, or a directory's entries. One that has gone needs none.
+void sync_if_there(const std::filesystem::path& path);
+
 /// Creates the directory and any missing parent, and makes the whole path to it survive power loss.
 void create_durable_directory(const std::filesystem::path& directory);
 

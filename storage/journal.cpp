@@ -2,41 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <map>
 
 #include "messages/block_workers.hpp"
 #include "messages/codec.hpp"
+#include "storage/journal_keys.hpp"
 
 namespace perdure {
 namespace {
 
-// Numbers are fixed-width hexadecimal, so that keys sort as their numbers do and stay readable in `ldb`.
-constexpr std::string_view format_key = "format";
-constexpr std::string_view definition_key = "definition";
-constexpr std::string_view run_key = "run";
-constexpr std::string_view trial_prefix = "trial/";
-constexpr std::string_view checkpoint_prefix = "checkpoint/";
-constexpr std::string_view gpu_prefix = "gpu/";
-constexpr std::string_view node_prefix = "node/";
-constexpr std::string_view event_prefix = "event/";
-
-std::string numbered_key(std::string_view prefix, std::uint64_t number) {
-  return fmt::format("{}{:016x}", prefix, number);
-}
-
-/// By the trial that holds it and its place in that trial's list, as a clone holds one that another wrote.
-std::string checkpoint_key(TrialId holder, std::size_t place) {
-  return fmt::format("{}{:016x}{:08x}", checkpoint_prefix, holder, place);
-}
-
-TrialId holder_in(std::string_view key) {
-  const auto digits = key.substr(checkpoint_prefix.size(), 16);
-  TrialId holder = 0;
-  if (std::from_chars(digits.begin(), digits.end(), holder, 16).ec != std::errc{})
-    throw DecodeError("the journal has a checkpoint of no trial");
-  return holder;
-}
+namespace keys = journal_keys;
 
 /// How much of a trial's list of checkpoints is in the store, and how much of that is still right.
 struct StoredList {
@@ -46,6 +21,7 @@ struct StoredList {
 
 /// The first place in the list that the event changes.
 std::size_t first_change(const std::vector<CheckpointRecord>& list, const Event& event) {
+  if (std::holds_alternative<TrialRestored>(event.body)) return 0;
   const CheckpointId* removed = nullptr;
   if (const auto* drop = std::get_if<CheckpointDropped>(&event.body)) removed = &drop->checkpoint;
   if (const auto* woken = std::get_if<TrialWoken>(&event.body); woken != nullptr && woken->clone)
@@ -56,15 +32,11 @@ std::size_t first_change(const std::vector<CheckpointRecord>& list, const Event&
 
 void write_trial(std::vector<StoreWrite>& batch, const TrialEntry& entry, StoredList stored) {
   const auto& [trial, checkpoints] = entry;
-  batch.push_back({numbered_key(trial_prefix, trial.id), encode(trial)});
+  batch.push_back({keys::numbered(keys::trials, trial.id), encode(trial)});
   for (auto place = stored.unchanged; place < checkpoints.size(); ++place)
-    batch.push_back({checkpoint_key(trial.id, place), encode(checkpoints[place])});
+    batch.push_back({keys::of_checkpoint(trial.id, place), encode(checkpoints[place])});
   for (auto place = checkpoints.size(); place < stored.size; ++place)
-    batch.push_back({checkpoint_key(trial.id, place), std::nullopt});
-}
-
-std::string end_of(std::string_view prefix) {
-  return std::string(prefix) + '\xff';
+    batch.push_back({keys::of_checkpoint(trial.id, place), std::nullopt});
 }
 
 std::optional<std::string> read_key(JournalStore& store, std::string_view key) {
@@ -95,7 +67,7 @@ std::deque<TrialEntry> load_trials(JournalStore& store) {
     }
   };
   BlockWorkers<std::string, std::vector<TrialRecord>> decoders(decode_all, keep);
-  store.scan(trial_prefix, end_of(trial_prefix),
+  store.scan(keys::trials, keys::end_of(keys::trials),
              [&](std::string_view, std::string_view bytes) { decoders.add(std::string(bytes)); });
   decoders.finish();
   return trials;
@@ -117,21 +89,21 @@ std::vector<StoreWrite> record_events(RunState& state, std::span<Event> events) 
     }
     event.number = state.run.events + 1;
     apply(state, event);
-    batch.push_back({numbered_key(event_prefix, event.number), encode(event)});
+    batch.push_back({keys::numbered(keys::events, event.number), encode(event)});
     if (const auto* session = std::get_if<SessionStarted>(&event.body)) {
-      batch.push_back({std::string(format_key), std::to_string(journal_format)});
-      batch.push_back({std::string(definition_key), encode(session->definition)});
+      batch.push_back({std::string(keys::format), std::to_string(journal_format)});
+      batch.push_back({std::string(keys::definition), encode(session->definition)});
       for (std::size_t index = 0; index < gpus_before; ++index)
-        batch.push_back({numbered_key(gpu_prefix, index), std::nullopt});
+        batch.push_back({keys::numbered(keys::gpus, index), std::nullopt});
     } else if (const auto* news = std::get_if<GpuChanged>(&event.body)) {
       const auto index = std::ranges::find(state.gpus, news->gpu) - state.gpus.begin();
-      batch.push_back({numbered_key(gpu_prefix, static_cast<std::uint64_t>(index)), encode(news->gpu)});
+      batch.push_back({keys::numbered(keys::gpus, static_cast<std::uint64_t>(index)), encode(news->gpu)});
     } else if (const auto* change = std::get_if<NodeChanged>(&event.body)) {
-      batch.push_back({std::string(node_prefix) + change->node.name, encode(change->node)});
+      batch.push_back({std::string(keys::nodes) + change->node.name, encode(change->node)});
     }
   }
   for (const auto& [id, stored] : changed) write_trial(batch, state.trials[id], stored);
-  batch.push_back({std::string(run_key), encode(state.run)});
+  batch.push_back({std::string(keys::run), encode(state.run)});
   return batch;
 }
 
@@ -141,17 +113,20 @@ bool needs_sync(const Event& event) {
   return !std::holds_alternative<Tick>(event.body);
 }
 
+void check_journal_format(std::string_view format) {
+  if (format == std::to_string(journal_format)) return;
+  throw NewerFormatError(fmt::format("its journal has format {}, and this release reads up to format {}",
+                                     format, journal_format));
+}
+
 std::optional<Definition> load_definition(JournalStore& store) {
-  const auto format = read_key(store, format_key);
+  const auto format = read_key(store, keys::format);
   if (!format) {
-    if (read_key(store, run_key)) throw DecodeError("the journal has no format record");
+    if (read_key(store, keys::run)) throw DecodeError("the journal has no format record");
     return std::nullopt;
   }
-  if (*format != std::to_string(journal_format)) {
-    throw NewerFormatError(fmt::format("its journal has format {}, and this release reads up to format {}",
-                                       *format, journal_format));
-  }
-  return require_record<Definition>(store, definition_key);
+  check_journal_format(*format);
+  return require_record<Definition>(store, keys::definition);
 }
 
 RunState load_state(JournalStore& store) {
@@ -159,32 +134,37 @@ RunState load_state(JournalStore& store) {
   auto definition = load_definition(store);
   if (!definition) return state;
   state.definition = std::move(*definition);
-  state.run = require_record<RunRecord>(store, run_key);
-  store.scan(gpu_prefix, end_of(gpu_prefix), [&](std::string_view, std::string_view bytes) {
+  state.run = require_record<RunRecord>(store, keys::run);
+  store.scan(keys::gpus, keys::end_of(keys::gpus), [&](std::string_view, std::string_view bytes) {
     state.gpus.push_back(decode<GpuCondition>(bytes));
   });
-  store.scan(node_prefix, end_of(node_prefix), [&](std::string_view key, std::string_view bytes) {
-    state.nodes.emplace(key.substr(node_prefix.size()), decode<NodeRecord>(bytes));
+  store.scan(keys::nodes, keys::end_of(keys::nodes), [&](std::string_view key, std::string_view bytes) {
+    state.nodes.emplace(key.substr(keys::nodes.size()), decode<NodeRecord>(bytes));
   });
   state.trials = load_trials(store);
-  store.scan(checkpoint_prefix, end_of(checkpoint_prefix), [&](std::string_view key, std::string_view bytes) {
-    const auto holder = holder_in(key);
-    if (holder >= state.trials.size())
-      throw DecodeError(fmt::format("the journal has no record of trial {}", holder));
-    state.trials[holder].checkpoints.push_back(decode<CheckpointRecord>(bytes));
-  });
+  store.scan(keys::checkpoints, keys::end_of(keys::checkpoints),
+             [&](std::string_view key, std::string_view bytes) {
+               const auto holder = keys::number_in(key, keys::checkpoints);
+               if (!holder || *holder >= state.trials.size())
+                 throw DecodeError("the journal has a checkpoint of no trial");
+               state.trials[*holder].checkpoints.push_back(decode<CheckpointRecord>(bytes));
+             });
   return state;
 }
 
 std::optional<TrialRecord> load_trial(JournalStore& store, TrialId id) {
-  const auto bytes = read_key(store, numbered_key(trial_prefix, id));
+  const auto bytes = read_key(store, keys::numbered(keys::trials, id));
   if (!bytes) return std::nullopt;
   return decode<TrialRecord>(*bytes);
 }
 
+bool is_same_trial(const TrialEntry& a, const TrialEntry& b) {
+  return a.checkpoints == b.checkpoints && (a.record == b.record || encode(a.record) == encode(b.record));
+}
+
 void for_each_event(JournalStore& store, std::uint64_t after, const std::function<void(Event)>& visit) {
   auto expected = after + 1;
-  store.scan(numbered_key(event_prefix, expected), end_of(event_prefix),
+  store.scan(keys::numbered(keys::events, expected), keys::end_of(keys::events),
              [&](std::string_view, std::string_view bytes) {
                auto event = decode<Event>(bytes);
                if (event.number != expected)

@@ -26,6 +26,9 @@ std::vector<StoreWrite> record_events(RunState& state, std::span<Event> events);
 /// Whether the event has to survive power loss before anyone acts on it.
 bool needs_sync(const Event& event);
 
+/// Takes the text of the format record. Throws NewerFormatError.
+void check_journal_format(std::string_view format);
+
 /// Nothing if the store holds no run yet. Throws NewerFormatError.
 std::optional<Definition> load_definition(JournalStore& store);
 
@@ -33,6 +36,9 @@ std::optional<Definition> load_definition(JournalStore& store);
 RunState load_state(JournalStore& store);
 
 std::optional<TrialRecord> load_trial(JournalStore& store, TrialId id);
+
+/// As `==`, but a score of NaN equals itself.
+bool is_same_trial(const TrialEntry& a, const TrialEntry& b);
 
 /// Visits the events numbered above `after`, in order.
 void for_each_event(JournalStore& store, std::uint64_t after, const std::function<void(Event)>& visit);

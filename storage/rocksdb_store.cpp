@@ -4,10 +4,10 @@
 #include <rocksdb/db.h>
 
 #include <map>
-#include <mutex>
 #include <utility>
 
 #include "storage/files.hpp"
+#include "storage/write_ahead_log.hpp"
 
 namespace perdure {
 namespace {
@@ -16,6 +16,13 @@ namespace fs = std::filesystem;
 
 // A reader replays the whole write-ahead log, which this bounds.
 constexpr std::size_t max_log_bytes = std::size_t{8} << 20U;
+
+/// RocksDB's own would write to the disk that it finds full, and in Debian's build the second try aborts.
+class SilentLogger final : public rocksdb::Logger {
+ public:
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
 
 rocksdb::Options journal_options() {
   rocksdb::Options options;
@@ -26,8 +33,7 @@ rocksdb::Options journal_options() {
   // The default would silently drop everything after damage in the middle of the log.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.max_file_opening_threads = 1;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
+  options.info_log = std::make_shared<SilentLogger>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;
@@ -56,8 +62,21 @@ class RocksDbBase : public JournalStore {
     const auto cause = status.ToString();
     // RocksDB gives a full quota no code of its own.
     const bool no_space = status.IsNoSpace() || cause.find("quota exceeded") != std::string::npos;
-    throw StorageError(fmt::format("cannot {} the journal in {}: {}", action, directory_.string(), cause),
-                       no_space);
+    const auto message = fmt::format("cannot {} the journal in {}: {}", action, directory_.string(), cause);
+    // A file that the manifest names may be missing.
+    if (status.IsCorruption() || status.IsPathNotFound()) throw DamagedJournalError(message);
+    throw StorageError(message, no_space);
+  }
+
+  void refuse_hidden_damage() const {
+    for (const auto& file : list_directory(directory_)) {
+      if (file.extension() != ".log") continue;
+      if (const auto offset = find_hidden_damage(read_whole_file(file))) {
+        check(rocksdb::Status::Corruption(
+                  fmt::format("{} is damaged at byte {}", file.filename().string(), *offset)),
+              "open");
+      }
+    }
   }
 
   /// RocksDB would take a database without CURRENT for a new one, and delete its data.
@@ -81,11 +100,10 @@ class RocksDbWriter final : public RocksDbBase {
   using RocksDbBase::RocksDbBase;
 
   void open() override {
-    const std::scoped_lock lock(syncing_);
-    sync_status_ = {};
     db_.reset();
     auto options = journal_options();
     options.create_if_missing = !database_exists();
+    refuse_hidden_damage();
     if (options.create_if_missing) create_durable_directory(directory_);
     rocksdb::DB* db = nullptr;
     // Opening moves the recovered log into a table file, and syncs that.
@@ -105,19 +123,17 @@ class RocksDbWriter final : public RocksDbBase {
     // RocksDB would leave a full log unsynced. Power loss could then take its tail and spare the next log,
     // and recovery would not notice the gap.
     options.sync = sync || log_is_full;
-    std::unique_lock lock(syncing_, std::defer_lock);
-    if (options.sync) {
-      lock.lock();
-      check(sync_status_, "sync");
-    }
     check(db_->Write(options, &writes), "write");
     if (log_is_full) start_new_log();
   }
 
+  /// Behind RocksDB's back, since its own call aborts in Debian's build if a write has just failed. The
+  /// kernel reports a failure to RocksDB's descriptor too, so no later sync can pass over it.
   void sync() override {
-    const std::scoped_lock lock(syncing_);
-    if (db_ && sync_status_.ok()) sync_status_ = db_->SyncWAL();
-    check(sync_status_, "sync");
+    for (const auto& file : list_directory(directory_)) {
+      if (file.extension() == ".log") sync_if_there(file);
+    }
+    sync_if_there(directory_);
   }
 
  private:
@@ -129,9 +145,6 @@ class RocksDbWriter final : public RocksDbBase {
   }
 
   std::size_t log_bytes_ = 0;
-  std::mutex syncing_;
-  /// After a failed sync the kernel forgets what it could not write, so a later one would prove nothing.
-  rocksdb::Status sync_status_;
 };
 
 class RocksDbReader final : public RocksDbBase {
@@ -151,7 +164,11 @@ class RocksDbReader final : public RocksDbBase {
       db_.reset(db);
       if (file_set() != before) continue;
       check(status, "open");
-      return;
+      try {
+        return refuse_hidden_damage();
+      } catch (const FileError&) {
+        if (file_set() == before) throw;
+      }
     }
     check(rocksdb::Status::TryAgain("its files keep changing"), "open");
   }

@@ -155,7 +155,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--python", required=True)
     parser.add_argument("--torch-python", required=True)
-    parser.add_argument("--rounds", type=int, choices=range(1, 100), metavar="N", default=5)
+    parser.add_argument("--rounds", type=int, choices=range(1, 100), metavar="N", default=3)
     parser.add_argument("--only", nargs="+", choices=COLUMNS, default=COLUMNS)
     options = parser.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])

@@ -1,12 +1,12 @@
 #include "cli/export/event_file.hpp"
 
 #include <bit>
-#include <boost/crc.hpp>
 #include <cmath>
 #include <limits>
 #include <protozero/pbf_writer.hpp>
 #include <utility>
 
+#include "messages/checksum.hpp"
 #include "messages/json.hpp"
 
 namespace perdure {
@@ -66,13 +66,6 @@ template <class Number>
 void append_little_endian(std::string& bytes, Number number) {
   for (std::size_t index = 0; index < sizeof number; ++index)
     bytes += static_cast<char>(number >> (8 * index));
-}
-
-/// CRC-32C, rotated and offset as the TFRecord format has it.
-std::uint32_t masked_checksum(std::string_view bytes) {
-  boost::crc_optimal<32, 0x1edc6f41, 0xffffffff, 0xffffffff, true, true> crc;
-  crc.process_bytes(bytes.data(), bytes.size());
-  return std::rotr(static_cast<std::uint32_t>(crc.checksum()), 15) + 0xa282ead8U;
 }
 
 /// Casting a double that is out of range is undefined.

@@ -87,6 +87,11 @@ fs::path locate_run(const fs::path& directory) {
                                      : std::string(how_to_start)));
 }
 
+void refuse_newer_run(const fs::path& directory, const std::exception& error) {
+  refuse(directory, fmt::format("was written by a newer Perdure: {}", printable(error.what())),
+         "Upgrade Perdure to open it.");
+}
+
 StoredRun::StoredRun(const fs::path& directory)
     : layout_(locate_run(directory)), journal_(make_rocksdb_reader(layout_.journal())) {
   std::string stale_lease;
@@ -97,8 +102,7 @@ StoredRun::StoredRun(const fs::path& directory)
   try {
     state_ = load_state(*journal_);
   } catch (const NewerFormatError& error) {
-    refuse(directory, fmt::format("was written by a newer Perdure: {}", printable(error.what())),
-           "Upgrade Perdure to open it.");
+    refuse_newer_run(directory, error);
   }
   if (state_.run.events == 0) {
     refuse(directory, "holds no run yet", live_ ? "It is starting; try again in a moment." : how_to_start);

@@ -15,6 +15,9 @@ Time wall_time();
 /// The absolute path of a directory that has a journal. Otherwise throws InputError, naming the runs nearby.
 std::filesystem::path locate_run(const std::filesystem::path& directory);
 
+/// Throws the InputError that a NewerFormatError stands for.
+[[noreturn]] void refuse_newer_run(const std::filesystem::path& directory, const std::exception& error);
+
 /// A run directory as it was when opened, whether the run is live or dead. Changes no file.
 class StoredRun {
  public:

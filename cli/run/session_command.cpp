@@ -22,6 +22,7 @@
 #include "cli/views/text.hpp"
 #include "experiment_file/fault_plan_file.hpp"
 #include "host/process_launcher.hpp"
+#include "storage/strays.hpp"
 
 namespace perdure {
 namespace {
@@ -44,6 +45,17 @@ std::vector<std::string> opening_lines(const RunDirectory& directory, const Load
   return lines;
 }
 
+/// With the session's first events, before any trial has started.
+void warn_of_strays(std::vector<std::string>& lines, const RunDirectory& directory, const RunState& state) {
+  const auto strays = find_strays(directory.layout(), state);
+  if (strays.empty()) return;
+  lines.push_back(
+      fmt::format("warning: the journal knows nothing of {}, so it has lost its end, or is older than the "
+                  "files beside it. "
+                  "That work runs again",
+                  printable(strays.front().lexically_relative(directory.layout().root()).native())));
+}
+
 std::uint64_t free_bytes_in(const fs::path& directory) {
   std::error_code unknown_reads_as_plenty;
   return fs::space(directory, unknown_reads_as_plenty).available;
@@ -51,6 +63,11 @@ std::uint64_t free_bytes_in(const fs::path& directory) {
 
 int report_problem(const SessionEnd& end, const fs::path& directory, const std::string& flags) {
   const bool disk_full = end.reason == EndReason::disk_full;
+  if (end.journal_is_damaged) {
+    std::cerr << fmt::format("perdure: {}\nSee what can be saved with:\n  {} --repair\n",
+                             printable(end.problem), command_text("verify", directory));
+    return exit_internal_failure;
+  }
   std::cerr << fmt::format(
       "perdure: {}\nNothing that was acknowledged is lost. {}, continue with:\n  perdure resume {}{}\n",
       printable(end.problem), disk_full ? "Once the disk has room" : "Once that is mended",
@@ -124,17 +141,23 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
 
   Cockpit cockpit({layout, directory.typed(), options.display, board, settings.tensorboard},
                   head ? static_cast<Interposer&>(*head) : faults);
-  const LocalSetup setup{
-      .layout = layout,
-      .keeper = keeper,
-      .out = std::cout,
-      .describe = [&](auto events, const auto& state) { return progress.on_commit(events, state); },
-      .interposer = cockpit,
-      .on_signal_number =
-          [slurm](int number) {
-            if (slurm != nullptr) slurm->on_signal(number);
-          },
-      .signallers = signallers_of(options)};
+  bool has_yet_to_look = directory.definition() != nullptr;
+  const LocalSetup setup{.layout = layout,
+                         .keeper = keeper,
+                         .out = std::cout,
+                         .describe =
+                             [&](auto events, const auto& state) {
+                               auto said = progress.on_commit(events, state);
+                               if (std::exchange(has_yet_to_look, false))
+                                 warn_of_strays(said, directory, state);
+                               return said;
+                             },
+                         .interposer = cockpit,
+                         .on_signal_number =
+                             [slurm](int number) {
+                               if (slurm != nullptr) slurm->on_signal(number);
+                             },
+                         .signallers = signallers_of(options)};
   Session session{.definition = std::move(loaded.definition),
                   .resume = std::move(resume),
                   .accepts_agents = plan.has_value(),

@@ -15,6 +15,7 @@
 #include "cli/views/text.hpp"
 #include "cli/views/time_left.hpp"
 #include "messages/json.hpp"
+#include "policy/retention.hpp"
 #include "policy/session.hpp"
 #include "policy/wind_down.hpp"
 

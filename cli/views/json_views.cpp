@@ -10,6 +10,7 @@
 #include "cli/views/text.hpp"
 #include "messages/block_workers.hpp"
 #include "messages/schema_json.hpp"
+#include "policy/retention.hpp"
 
 namespace perdure {
 namespace {

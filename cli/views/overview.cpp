@@ -10,6 +10,7 @@
 #include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
 #include "policy/ending.hpp"
+#include "policy/retention.hpp"
 #include "policy/session.hpp"
 
 namespace perdure {
@@ -33,6 +34,8 @@ std::string how_to_continue(const RunRecord& run, const std::string& resume) {
            suggestion("Or go on with a scheduler that pauses nothing", resume + " --set scheduler=fifo");
   }
   if (reason == EndReason::disk_full) return suggestion("Once there is room, continue with", resume);
+  if (reason == EndReason::disk_budget)
+    return suggestion("Continue with a larger budget", resume + " --set checkpoints.disk_budget=SIZE");
   if (reason == EndReason::no_device) {
     return suggestion("See what is wrong with the GPUs with", "perdure doctor") +
            suggestion("Once they work, or on another machine, continue with", resume);

@@ -122,7 +122,8 @@ class ProgressLog::Session {
 
   void on(const CheckpointCommitted& commit, const RunState& state) {
     const auto& settings = state.definition.settings;
-    if (warned_of_disk_ || settings.checkpoints.num_to_keep || settings.checkpoints.keep_trials) return;
+    const auto& policy = settings.checkpoints;
+    if (warned_of_disk_ || policy.num_to_keep || policy.keep_trials || policy.disk_budget) return;
     disk_.on_checkpoint(commit.checkpoint);
     const auto to_finish = planned_ ? total(*planned_) - counts_.finished() : unbounded_horizon;
     const auto needed = disk_.bytes_to_come(settings, state.trials[commit.trial], to_finish);

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <perdure/lineage.hpp>
 
 #include "cli/views/phrases.hpp"
 #include "messages/ranking.hpp"
-#include "policy/retention.hpp"
 #include "search/factory.hpp"
 
 namespace perdure {
@@ -34,6 +32,8 @@ std::string ending_text(const Ending& ending) {
       return "it was stopped for good";
     case EndReason::disk_full:
       return "the disk is full";
+    case EndReason::disk_budget:
+      return "the checkpoints that have to stay leave no room in checkpoints.disk_budget for a new trial";
     case EndReason::fail_fast:
       return fmt::format("{} errored, and fail_fast is set", culprit);
     case EndReason::startup_failures:
@@ -101,16 +101,6 @@ std::vector<ScoredTrial> best_trials(const RunState& state, std::size_t limit) {
                             });
   standings.erase(last, standings.end());
   return standings;
-}
-
-std::optional<ScoredCheckpoint> best_checkpoint(const TrialEntry& trial, const CheckpointPolicy& policy) {
-  std::optional<ScoredCheckpoint> best;
-  for (const auto& checkpoint : trial.checkpoints) {
-    if (is_borrowed(trial.record, checkpoint.id)) continue;
-    const auto score = checkpoint_score(checkpoint, policy.score_attribute);
-    if (!best || !is_better(policy.score_order, best->score, score)) best = {&checkpoint, score};
-  }
-  return best;
 }
 
 }  // namespace perdure

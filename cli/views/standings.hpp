@@ -57,12 +57,4 @@ struct ScoredTrial {
 /// At most `limit` trials, best first; ties go to the lower id.
 std::vector<ScoredTrial> best_trials(const RunState& state, std::size_t limit);
 
-struct ScoredCheckpoint {
-  const CheckpointRecord* record;
-  std::optional<double> score;
-};
-
-/// Among those that the trial saved itself. Ties go to the newer, so it is the latest when none has a score.
-std::optional<ScoredCheckpoint> best_checkpoint(const TrialEntry& trial, const CheckpointPolicy& policy);
-
 }  // namespace perdure

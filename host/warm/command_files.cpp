@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 #include "host/program_order.hpp"
 #include "host/text.hpp"
@@ -24,6 +25,13 @@ std::string start_of_file(const std::string& path, std::uintmax_t most_bytes) {
   return bytes;
 }
 
+std::string search_path_of(const ProcessSpec& spec) {
+  const auto own = std::ranges::find(spec.env.rbegin(), spec.env.rend(), "PATH", &Variable::name);
+  if (own != spec.env.rend()) return own->value;
+  const char* inherited = std::getenv("PATH");
+  return inherited != nullptr ? inherited : "";
+}
+
 bool is_compiled(const std::string& path) {
   return start_of_file(path, SELFMAG) == ELFMAG;
 }
@@ -32,10 +40,20 @@ bool is_compiled(const std::string& path) {
 
 std::vector<std::string> files_named_by(const ProcessSpec& spec) {
   std::vector<std::string> files;
-  for (const auto& word : spec.command) {
-    const auto path = (std::filesystem::path(spec.directory) / word).lexically_normal();
-    if (std::error_code no_file; std::filesystem::is_regular_file(path, no_file)) files.push_back(path);
+  const auto add_if_there = [&](const std::filesystem::path& name) {
+    const auto path = (spec.directory / name).lexically_normal();
+    std::error_code no_file;
+    const bool is_there = std::filesystem::is_regular_file(path, no_file);
+    if (is_there) files.push_back(path);
+    return is_there;
+  };
+  if (!spec.command.empty() && !contains(spec.command.front(), "/")) {
+    std::istringstream folders(search_path_of(spec));
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      if (add_if_there(std::filesystem::path(folder) / spec.command.front())) break;
+    }
   }
+  for (const auto& word : spec.command) add_if_there(word);
   return files;
 }
 
@@ -45,7 +63,7 @@ bool seems_to_use_an_sdk(const ProcessSpec& spec) {
   std::ranges::reverse(files);
   return std::ranges::any_of(files, [](const std::string& file) {
     return contains_any(start_of_file(file, largest_program),
-                        {"import perdure", "from perdure", "perdure: started by hand"});
+                        {"import perdure", "from perdure", "perdure.main(", "perdure: started by hand"});
   });
 }
 

@@ -8,9 +8,16 @@ FileStamps::FileStamps(const std::vector<std::string>& paths) {
   for (const auto& path : paths) stamps_.emplace_back(path, stamp_of(path));
 }
 
+void FileStamps::add_growing(const std::vector<std::string>& paths) {
+  for (const auto& path : paths) inodes_.emplace_back(path, std::get<0>(stamp_of(path)));
+}
+
 std::optional<std::string> FileStamps::find_changed() const {
   for (const auto& [path, stamp] : stamps_) {
     if (stamp_of(path) != stamp) return path;
+  }
+  for (const auto& [path, inode] : inodes_) {
+    if (std::get<0>(stamp_of(path)) != inode) return path;
   }
   return std::nullopt;
 }

@@ -16,6 +16,9 @@ class FileStamps {
   FileStamps() = default;
   explicit FileStamps(const std::vector<std::string>& paths);
 
+  /// These count as changed only once their names lead to other files.
+  void add_growing(const std::vector<std::string>& paths);
+
   /// One of those that have been written, replaced, made or removed since.
   [[nodiscard]] std::optional<std::string> find_changed() const;
   /// One of those that had last changed after `moment`.
@@ -28,6 +31,7 @@ class FileStamps {
   static Stamp stamp_of(const std::string& path);
 
   std::vector<std::pair<std::string, Stamp>> stamps_;
+  std::vector<std::pair<std::string, std::uint64_t>> inodes_;
 };
 
 }  // namespace perdure::host

@@ -2,9 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <sstream>
 
@@ -42,6 +44,20 @@ bool ignores_signal(const std::string& status, int signal) {
          ((std::strtoull(status.c_str() + at + label.size(), nullptr, 16) >> (signal - 1)) & 1U) != 0;
 }
 
+bool has_lower_limits_than(pid_t program, pid_t keeper) {
+  return std::ranges::any_of(
+      std::array{RLIMIT_AS, RLIMIT_CPU, RLIMIT_DATA, RLIMIT_FSIZE}, [&](auto resource) {
+        rlimit64 own{};
+        rlimit64 given{};
+        return ::prlimit64(program, resource, nullptr, &own) == 0 &&
+               ::prlimit64(keeper, resource, nullptr, &given) == 0 && own.rlim_cur < given.rlim_cur;
+      });
+}
+
+bool is_a_log(const OpenDescriptor& descriptor) {
+  return S_ISREG(descriptor.type) && (descriptor.flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND);
+}
+
 bool is_a_gpu(const OpenDescriptor& descriptor) {
   const auto& target = descriptor.target;
   return target.starts_with("/dev/nvidia") || target == "/dev/kfd" || target == "/dev/dxg";
@@ -49,9 +65,8 @@ bool is_a_gpu(const OpenDescriptor& descriptor) {
 
 /// A log that is only added to, and a device with no state, serve any number of processes.
 bool can_be_inherited(const OpenDescriptor& descriptor) {
-  const bool only_appends = (descriptor.flags & (O_ACCMODE | O_APPEND)) == (O_WRONLY | O_APPEND);
   const auto& target = descriptor.target;
-  return has_own_place(descriptor) || (S_ISREG(descriptor.type) && only_appends) || target == "/dev/null" ||
+  return has_own_place(descriptor) || is_a_log(descriptor) || target == "/dev/null" ||
          target == "/dev/zero" || target == "/dev/random" || target == "/dev/urandom";
 }
 
@@ -80,9 +95,18 @@ ForkHazards survey_fork_hazards(pid_t program, pid_t keeper) {
   // Those that it has let go of are the keeper's by now.
   return {.has_children = !children_of(program).empty() || children_of(keeper).size() > 1,
           .ignores_children = ignores_signal(read_kernel_file(process / "status"), SIGCHLD),
+          .has_lowered_limits = has_lower_limits_than(program, keeper),
           .other_threads = names_of_other_threads(process, program),
           .descriptors = open_descriptors(program),
           .shared_mappings = writable_shared_mappings(read_kernel_file(process / "maps"))};
+}
+
+std::vector<std::string> logs_among(const std::vector<OpenDescriptor>& descriptors) {
+  std::vector<std::string> logs;
+  for (const auto& descriptor : descriptors) {
+    if (is_a_log(descriptor)) logs.push_back(descriptor.target);
+  }
+  return logs;
 }
 
 std::optional<std::string> why_unsafe_to_fork(const ForkHazards& hazards) {
@@ -96,6 +120,7 @@ std::optional<std::string> why_unsafe_to_fork(const ForkHazards& hazards) {
   if (std::ranges::any_of(hazards.other_threads, is_needed))
     return too_early("starts threads, as any parallel computation with OpenMP or torch does,");
   if (hazards.ignores_children) return too_early("ignores SIGCHLD");
+  if (hazards.has_lowered_limits) return too_early("lowers its resource limits");
   if (!writes_to_its_keeper(hazards.descriptors)) return too_early("redirects its output");
   for (const auto& descriptor : hazards.descriptors) {
     const bool is_replaced = descriptor.number > STDIN_FILENO && descriptor.number <= trial_fd;

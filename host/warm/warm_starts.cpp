@@ -28,11 +28,14 @@ std::vector<std::string> family_name(const ProcessSpec& spec) {
   return name;
 }
 
-std::optional<std::string> find_objection(const Attempt& attempt, const WarmOffer& offer) {
+std::optional<std::string> find_objection(const Attempt& attempt, const WarmOffer& offer,
+                                          FileStamps& stamps) {
   constexpr std::size_t longest_reason = 500;
   if (!offer.unsafe.empty()) return plain_text(offer.unsafe.substr(0, longest_reason));
   try {
-    if (auto reason = why_unsafe_to_fork(survey_fork_hazards(offer.pid, attempt.keeper_pid()))) return reason;
+    const auto hazards = survey_fork_hazards(offer.pid, attempt.keeper_pid());
+    if (auto reason = why_unsafe_to_fork(hazards)) return reason;
+    stamps.add_growing(logs_among(hazards.descriptors));
   } catch (const std::system_error& error) {
     return fmt::format("it cannot be told whether the program is safe to fork: {}", error.what());
   }
@@ -48,11 +51,17 @@ void WarmStarts::start(Job job) {
     return;
   }
   auto& family = families_[family_name(job.spec)];
-  if (const auto file = family.stamps.find_changed()) {
-    retire(family, *file + " has changed");
-    family.mishaps = 0;
-  }
+  if (const auto file = family.stamps.find_changed()) note_change(family, *file);
   route(family, std::move(job));
+}
+
+void WarmStarts::note_change(Family& family, const std::string& file) {
+  retire(family, file + " has changed");
+  family.mishaps = 0;
+  if (std::ranges::count(family.code, file) > 0 || ++family.changes_to_data < most_mishaps) return;
+  // The trials themselves write to it, most likely.
+  family.fresh_because = plain_text(file) + " keeps changing, so each attempt starts fresh from now on";
+  family.phase = Family::Phase::cold;
 }
 
 void WarmStarts::route(Family& family, Job job) {
@@ -122,7 +131,8 @@ void WarmStarts::consider_offer(Family& family, Attempt& attempt, const WarmOffe
   auto files = files_named_by(attempt.spec());
   files.insert(files.end(), offer.files.begin(), offer.files.end());
   family.stamps = FileStamps(files);
-  if (auto objection = find_objection(attempt, offer)) {
+  family.code = offer.files;
+  if (auto objection = find_objection(attempt, offer, family.stamps)) {
     attempt.decline_offer(plain_text(*objection));
     return settle(family, Family::Phase::cold);
   }

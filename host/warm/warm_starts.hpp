@@ -48,6 +48,10 @@ class WarmStarts {
     FileStamps::Moment founded_at{};
     /// Of the program, as it was when it turned out warm or cold.
     FileStamps stamps{};
+    /// Those of its files that the SDK has named.
+    std::vector<std::string> code{};
+    /// How often one of the others has changed.
+    int changes_to_data = 0;
     std::vector<SpawnedKeeper> idle_keepers{};
     std::deque<Job> held_back{};
     /// Until then, attempts wait for the founder's imports.
@@ -77,6 +81,7 @@ class WarmStarts {
   void settle(Family& family, Family::Phase phase);
   void release_held_back(Family& family);
   void retire(Family& family, std::string reason);
+  void note_change(Family& family, const std::string& file);
   void note_mishap(Family& family, std::string reason);
   void retire_unused_parents();
 

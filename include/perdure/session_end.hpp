@@ -12,6 +12,8 @@ struct SessionEnd {
   std::optional<EndReason> reason{};
   /// Set when the session could not journal its own end.
   std::string problem{};
+  /// That problem is one for `perdure verify --repair`.
+  bool journal_is_damaged = false;
 };
 
 }  // namespace perdure

@@ -85,6 +85,7 @@ enum DropReason {
   keepTrials @1;
   damaged @2;
   restart @3;
+  diskBudget @4;
 }
 
 struct CheckpointDropped {
@@ -217,6 +218,14 @@ struct StartedFresh {
   reason @2 :Text;
 }
 
+struct TrialRestored {
+  # A repair has found a record of the trial that says more than what is left of its events.
+
+  trial @0 :UInt64;
+  record @1 :Records.TrialRecord;
+  checkpoints @2 :List(Records.CheckpointRecord);
+}
+
 struct Event {
   number @0 :UInt64;
   # From 1, with no gaps; given by the journal.
@@ -246,5 +255,6 @@ struct Event {
     attemptStalled @22 :AttemptStalled;
     trialSteered @23 :TrialSteered;
     startedFresh @24 :StartedFresh;
+    trialRestored @25 :TrialRestored;
   }
 }

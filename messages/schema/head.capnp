@@ -14,7 +14,14 @@ struct Append {
   events @0 :List(Event);
 }
 
-struct Committed {}
+struct KeptCheckpoints {
+  list @0 :List(Records.CheckpointRecord);
+}
+
+struct Committed {
+  checkpoints :union { none @0 :Void; some @1 :KeptCheckpoints; }
+  # Of the trial that the first event is about, if `disk_budget` may have taken some without its knowing.
+}
 
 struct LoadRun {}
 
@@ -60,6 +67,9 @@ struct Changes {
   position @0 :UInt64;
   trials @1 :List(TrialEntry);
   # By id: those that have changed since the last `LoadRun` or `ReadChanges`.
+
+  roomOnDisk :union { none @2 :Void; some @3 :UInt64; }
+  # How many new trials `disk_budget` has room for.
 }
 
 struct AppendWakings {
@@ -204,6 +214,7 @@ struct Abort {
 
   diskFull @0 :Bool;
   message @1 :Text;
+  journalIsDamaged @2 :Bool;
 }
 
 enum Role {

@@ -336,6 +336,9 @@ enum EndReason {
 
   stopped @10;
   # By the user, for good.
+
+  diskBudget @11;
+  # Checkpoints that have to stay leave no room for a new trial's.
 }
 
 struct Ending {

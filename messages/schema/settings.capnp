@@ -177,6 +177,9 @@ struct CheckpointPolicy {
   keepTrials :union { none @7 :Void; some @8 :UInt64; }
   atEnd @9 :Bool = true;
   # A trial that is stopped for good saves, even if no checkpoint is due.
+
+  diskBudget :union { none @10 :Void; some @11 :UInt64; }
+  # In bytes, for all committed checkpoints together.
 }
 
 struct Pattern {

@@ -115,6 +115,7 @@ class Search:
         self.file = self.folder / "experiment.json"
         self.dir = self.folder / "run"
         self.env = _environment(parent)
+        self.prefix = ()  # What every command is run under.
         self._commands = []
         self.script()
 
@@ -145,8 +146,8 @@ class Search:
 
     # Commands
 
-    def launch(self, *arguments, prefix=()):
-        return self.keep(Command(arguments, self.folder, self.env, prefix))
+    def launch(self, *arguments):
+        return self.keep(Command(arguments, self.folder, self.env, self.prefix))
 
     def keep(self, command):
         """Has the command ended at clean-up."""
@@ -156,9 +157,9 @@ class Search:
     def perdure(self, *arguments, status=0):
         return self.launch(*arguments).finish(status)
 
-    def start(self, *options, cpus=1, prefix=()):
+    def start(self, *options, cpus=1):
         """With one CPU, trials run one at a time and in order."""
-        return self.launch("run", self.file, "--dir", self.dir, "--cpus", cpus, *options, prefix=prefix)
+        return self.launch("run", self.file, "--dir", self.dir, "--cpus", cpus, *options)
 
     def run(self, *options, cpus=1, status=0):
         return self.start(*options, cpus=cpus).finish(status)

@@ -56,18 +56,6 @@ def test_a_missing_setting_is_named(search, text, missing):
 
 
 @pytest.mark.parametrize(
-    ("text", "name"),
-    [
-        ("checkpoints: {disk_budget: 50GiB}", "disk_budget"),
-    ],
-)
-def test_a_setting_that_is_not_built_is_refused(search, text, name):
-    message = refusal_of_file(search, f"{GOOD_START}metric: loss\nmode: min\n{text}\n")
-    assert name in message
-    assert "not available" in message
-
-
-@pytest.mark.parametrize(
     ("options", "named"),
     [
         (["--gpus", "0,,1"], "--gpus"),

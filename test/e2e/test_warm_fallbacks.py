@@ -43,6 +43,14 @@ def check_all_start_fresh(search, words, **settings):
             "uses PERDURE_TRIAL_DIR",
         ),
         ("class Run:\n  def __init__(self): os.environ['PERDURE_ATTEMPT']\nRun()", "uses PERDURE_ATTEMPT"),
+        ("class Run:\n  def __call__(self): os.environ['PERDURE_ATTEMPT']\nRun()()", "uses PERDURE_ATTEMPT"),
+        ("todo = []\n@todo.append\ndef step(): os.environ['PERDURE_SEED']\ntodo[0]()", "uses PERDURE_SEED"),
+        ("ENV = dict(os.environ)", "copy of the environment in `ENV`"),
+        ("signal.alarm(600)", "sets an alarm"),
+        (
+            "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9999, 9999))",
+            "lowers its resource limits",
+        ),
         ("import settings", "settings.py uses PERDURE_TRIAL_ID"),
     ],
 )
@@ -65,9 +73,65 @@ def test_what_a_fork_would_spoil(search, before, words):
     ],
 )
 def test_what_a_fork_leaves_intact(search, before):
-    search.define(command=program(search, before, "globals().get('only_for_train', int)()"), num_samples=3)
+    search.define(
+        command=program(search, before, "'only_for_train' in globals() and only_for_train()"), num_samples=3
+    )
     search.run()
     assert (len(starts(search)), reasons(search)) == (1, [])
+
+
+def test_the_function_that_calls_main_counts_as_early(search):
+    command = search.program("""
+        import os, perdure
+        print(os.getpid(), file=open("imports", "a"))
+        def cli():
+            folder = os.environ["PERDURE_TRIAL_DIR"]
+            perdure.main(lambda trial: trial.report({"loss": 1, "is_own": folder == str(trial.dir)}) or cli)
+        globals()["c" + "li"]()
+    """)
+    search.define(command=command)
+    check_all_start_fresh(search, "uses PERDURE_TRIAL_DIR")
+    assert facts(search, "is_own") == [True] * 3
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(("seed", "real_starts", "draws"), [("", 3, 3), ("7", 1, 1)])
+def test_numpys_generator_is_shared_only_if_it_has_a_seed(search, seed, real_starts, draws):
+    before = f"import numpy; rng = numpy.random.default_rng({seed})"
+    search.define(command=program(search, before, "facts['draw'] = rng.random()"), num_samples=3)
+    search.run()
+    assert (len(starts(search)), len(set(facts(search, "draw")))) == (real_starts, draws)
+
+
+def test_a_rotating_log_loses_nothing(search):
+    before = """
+        import logging.handlers
+        logging.root.addHandler(logging.handlers.RotatingFileHandler("log", maxBytes=1000, backupCount=3))
+    """
+    body = "for line in range(10): logging.error('x' * 20)"
+    search.define(command=program(search, before, body), num_samples=12)
+    search.run()
+    assert sum(len(file.read_text().splitlines()) for file in search.folder.glob("log*")) == 120
+
+
+def test_an_output_that_the_command_names_ends_the_warm_starts_for_good(search):
+    (search.folder / "results").touch()
+    search.define(
+        command=[*program(search, body="open('results', 'a').write('x')"), "results"], num_samples=8
+    )
+    search.run()
+    assert ["keeps changing" in reason for reason in reasons(search)] == [False, False, True]
+    assert len(starts(search)) == 8
+
+
+def test_a_wrapper_on_the_path(search):
+    program(search)
+    wrapper = search.folder / "launch"
+    wrapper.write_text(f"#!/bin/sh\nSEED=$PERDURE_SEED exec {sys.executable} train.py")
+    wrapper.chmod(0o755)
+    search.env["PATH"] += f":{search.folder}"
+    search.define(command=["launch"])
+    check_all_start_fresh(search, "launch uses PERDURE_SEED")
 
 
 def test_cuda_that_is_initialised_early(search, gpus):

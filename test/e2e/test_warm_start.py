@@ -236,8 +236,8 @@ def test_hundreds_run_at_once_with_few_descriptors(search):
     body = "pathlib.Path(f'waiting-{os.getpid()}').touch(); open('gate').close()"
     os.mkfifo(search.folder / "gate")
     search.define(command=program(search, body=body), num_samples=256, resources={"cpus": 0.01})
-    limited = ("sh", "-c", 'ulimit -Sn 1024 && exec "$@"', "sh")
-    command = search.start(cpus=3, prefix=limited)
+    search.prefix = ("sh", "-c", 'ulimit -Sn 1024 && exec "$@"', "sh")
+    command = search.start(cpus=3)
     await_waiters(search, command, 256)
     with open(search.folder / "gate", "w"):
         command.finish()
@@ -262,11 +262,14 @@ def test_a_cpp_program_starts_once_where_that_is_safe(search, arguments, real_st
     assert "trial 3, never flushed" in search.perdure("logs", search.dir, 3).out
 
 
-def test_a_tuners_imports_and_data_are_loaded_once(script):
+@pytest.mark.parametrize(("warm_start", "real_starts"), [(True, 1), (False, 4)])
+def test_a_tuners_imports_and_data_are_loaded_once(script, warm_start, real_starts):
     (script.folder / "heavy.py").write_text(
         "import os\nwith open('imports', 'a') as f: print(os.getpid(), file=f)\n"
     )
-    found = script.run("""
+    found = script.run(
+        f"tuning = tune.TuneConfig(warm_start={warm_start})",
+        """
         import heavy
 
         def train(config, table):
@@ -275,11 +278,13 @@ def test_a_tuners_imports_and_data_are_loaded_once(script):
 
         trainable = tune.with_parameters(train, table=[0])
         space = {"x": tune.grid_search([1, 2, 3, 4])}
-        rows = [each.metrics for each in tune.Tuner(trainable, param_space=space, run_config=at_run()).fit()]
+        tuner = tune.Tuner(trainable, param_space=space, tune_config=tuning, run_config=at_run())
+        rows = [each.metrics for each in tuner.fit()]
         say(lengths=[row["length"] for row in rows], pids=len({row["pid"] for row in rows}))
-    """)
+    """,
+    )
     assert found == {"lengths": [2] * 4, "pids": 4}
-    assert len(starts(script.search)) == 2  # The script itself, and the warm parent.
+    assert len(starts(script.search)) == 1 + real_starts  # The script imports it too.
 
 
 @pytest.mark.heavy

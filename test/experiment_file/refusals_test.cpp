@@ -137,9 +137,10 @@ BOOST_AUTO_TEST_CASE(wrong_settings) {
       });
 }
 
-BOOST_AUTO_TEST_CASE(settings_of_later_releases) {
-  check_refusals("command: a\n",
-                 "e.yaml:2: ", {{"checkpoints: {disk_budget: 1GiB}", "", "not available in this release"}});
+BOOST_AUTO_TEST_CASE(a_disk_budget_and_a_warm_start) {
+  check_refusals("command: a\n", "e.yaml:2: ",
+                 {{"checkpoints: {disk_budget: plenty}", "", "a size such as 50GiB"},
+                  {"warm_start: always", "", "auto"}});
 }
 
 BOOST_AUTO_TEST_CASE(wrong_spaces) {

@@ -34,7 +34,11 @@ def offer(socket: Socket, variables: dict[str, str], train: object) -> bool:
         import ctypes
 
         prctl = ctypes.CDLL(None).prctl
-        objection = _find_objection(variables) or code.find_early_use(variables, train)
+        objection = (
+            _find_objection(variables)
+            or code.find_value_of_one_attempt(variables)
+            or code.find_early_use(variables, train)
+        )
     except (ImportError, OSError) as error:
         objection = f"this Python has no working ctypes ({error})"
     if objection:
@@ -71,6 +75,10 @@ def _find_objection(variables: dict[str, str]) -> str | None:
     for name, value in variables.items():
         if os.environ.get(name) != value:
             return too_early(f"changes {name}")
+    if any(variables["PERDURE_TRIAL_DIR"] in word for word in sys.argv):
+        return "a wrapper has put the trial's folder in the program's arguments"
+    if signal.getitimer(signal.ITIMER_REAL)[0]:
+        return too_early("sets an alarm")
     if _holds_a_temporary_directory():
         return too_early("makes a temporary directory")
     return None

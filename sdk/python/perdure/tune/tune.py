@@ -65,6 +65,7 @@ def run(
     checkpoint_at_end: bool = False,
     chdir_to_trial_dir: bool = True,
     local_dir: str | os.PathLike[str] | None = None,
+    warm_start: bool = True,
 ) -> ExperimentAnalysis:
     """Takes the settings of `TuneConfig` and `RunConfig` as its own arguments.
 
@@ -89,6 +90,7 @@ def run(
         max_concurrent_trials,
         time_budget_s,
         chdir_to_trial_dir=chdir_to_trial_dir,
+        warm_start=warm_start,
     )
     run_config = RunConfig(
         name=name,

@@ -17,6 +17,7 @@ class TuneConfig:
     """`metric` and `mode` may instead come from the scheduler or the searcher.
 
     Trials get a process each and are known by number, so `reuse_actors` and the creators do nothing.
+    With `warm_start`, which Ray lacks, the trainable is loaded once and each trial is forked from that process.
     """
 
     mode: str | None = None
@@ -30,6 +31,7 @@ class TuneConfig:
     trial_name_creator: object = None
     trial_dirname_creator: object = None
     chdir_to_trial_dir: bool = True
+    warm_start: bool = True
 
     def __post_init__(self) -> None:
         refuse_if(

@@ -78,6 +78,7 @@ def plan_search(request: Request, run: Path) -> Search:
             "max_startup_failures": -1,
         },
         "checkpoints": _checkpoints(request.run_config.checkpoint_config or CheckpointConfig(), subject),
+        "warm_start": None if tuning.warm_start else False,
         "env": {},
     }
     setup = {

@@ -1,0 +1,59 @@
+"""A real file system that runs out: exit status 75, nobody charged, nothing lost."""
+
+import pytest
+from harness import column, cue
+from small_disk import MiB, SmallDisk
+
+
+@pytest.fixture
+def disk(search):
+    small = SmallDisk(search, 8 * MiB)
+    yield small
+    small.close()
+
+
+def check_that_it_finishes_whole(search, trials, epochs):
+    search.run()
+    assert column(search.trials(), "state") == ["completed"] * trials
+    assert column(search.trials(), "failures") == [0] * trials
+    assert len(search.history()) == trials * epochs
+    search.perdure("verify", search.dir)
+
+
+@pytest.mark.parametrize("pages_left", [0, 1, 2, 3, 5, 8, 13, 21, 34])
+@pytest.mark.parametrize("saves", [True, False])
+def test_it_fills_up_during_a_run(search, disk, pages_left, saves):
+    search.define(cue("wait", at=2, trial=0), space={"epochs": 4, "saves": saves}, num_samples=30)
+    command = search.start_until_waiting()
+    disk.fill(leaving=pages_left * 4096)
+    search.open_gate()
+    assert "room" in command.finish(status=75).text
+    journalled = {(row["trial"], row["step"]) for row in search.history()}
+    assert {(entry["trial"], entry["step"]) for entry in search.diary("acknowledged")} <= journalled
+    assert search.processes() == {}
+
+    search.run(status=75)
+    disk.make_room()
+    check_that_it_finishes_whole(search, 30, 4)
+
+
+@pytest.mark.parametrize("pages_left", [0, 1, 2, 3, 4, 5, 6, 8])
+def test_it_is_full_from_the_start(search, disk, pages_left):
+    search.define(num_samples=8)
+    disk.fill(leaving=pages_left * 4096)
+    search.run(status=75)
+    disk.make_room()
+    check_that_it_finishes_whole(search, 8, 3)
+
+
+def test_prune_makes_room_on_a_disk_that_has_none(search, disk):
+    body = f"""
+        for _ in range(trial.step, 4):
+            trial.report({{"loss": trial.id}}, lambda folder: (folder / "weights").write_bytes(bytes({MiB // 2})))
+    """
+    search.define(command=search.sdk_program(body), num_samples=5)
+    search.run(status=75)
+    disk.fill()
+    search.perdure("prune", search.dir, "--set", "checkpoints.num_to_keep=1")
+    search.edit(checkpoints={"num_to_keep": 1})
+    check_that_it_finishes_whole(search, 5, 4)
