@@ -177,11 +177,11 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
       if (!state_.run.ended) stage(std::move(waiting.events));
       batch_.replies.push_back(std::move(waiting.reply));
     }
-    if (std::ranges::any_of(batch_.events, bears_on_disk_budget)) keep_to_disk_budget();
     if (const auto due = next_tick(); due && now() >= *due) stage({stamped(Tick{})});
 
     if (batch_.writes.empty()) return finish_batch();
     const bool sync = std::ranges::any_of(batch_.events, needs_sync);
+    if (sync) keep_to_disk_budget();
     const auto write = [&store = world().journal, writes = std::move(batch_.writes), sync] {
       store.write(writes, sync);
       return Committed{};

@@ -95,12 +95,6 @@ std::uint64_t checkpoint_bytes(const RunState& state) {
   return bytes_in(take_stock({}, state), Worth::spare);
 }
 
-bool bears_on_disk_budget(const Event& event) {
-  const auto& body = event.body;
-  return std::holds_alternative<CheckpointCommitted>(body) || std::holds_alternative<AttemptEnded>(body) ||
-         std::holds_alternative<TrialStopped>(body) || std::holds_alternative<SessionStarted>(body);
-}
-
 std::vector<CheckpointDropped> drops_for_disk_budget(const CheckpointPolicy& policy, const RunState& state) {
   if (!policy.disk_budget) return {};
   const auto stock = take_stock(policy, state);

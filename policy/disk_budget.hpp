@@ -11,9 +11,6 @@ namespace perdure {
 /// A checkpoint that several trials hold counts once.
 std::uint64_t checkpoint_bytes(const RunState& state);
 
-/// Whether the event can put a run over its budget, or free a checkpoint to be given up.
-bool bears_on_disk_budget(const Event& event);
-
 /// What to give up so that the rest fit, or all that may be. First go those that are neither a trial's best
 /// nor its last, then the last ones, and then the best ones of other trials; the worst score first.
 std::vector<CheckpointDropped> drops_for_disk_budget(const CheckpointPolicy& policy, const RunState& state);

@@ -22,6 +22,8 @@ void refuse_directory(const fs::path& directory, std::error_code error, const Re
 DirectoryClaim::DirectoryClaim(fs::path typed, RefusalWording wording, LockListeners listeners)
     : typed_(std::move(typed)), wording_(wording), listeners_(listeners), layout_(resolved()) {
   if (path_exists(layout_.lock()) || path_exists(layout_.journal() / "CURRENT")) {
+    // Taking the lock writes, and the run of a newer release is to be refused untouched.
+    std::ignore = read_definition();
     lock_or_refuse();
     definition_ = read_definition();
   }
