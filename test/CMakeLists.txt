@@ -23,7 +23,7 @@ function(perdure_test name)
   endif()
 endfunction()
 
-foreach(folder IN ITEMS sdk messages policy search storage power_loss host gpus seams cluster runtime sim experiment_file cli install)
+foreach(folder IN ITEMS sdk messages policy search storage power_loss host gpus seams cluster runtime sim experiment_file cli install fuzz)
   add_subdirectory(${folder})
 endforeach()
 

@@ -18,6 +18,7 @@ declare -A package_groups=(
   [fashion_data]="dataset-fashion-mnist"
   [clang_format]="clang-format-19"
   [clang_tidy]="clang-tidy-22 python3"
+  [fuzzer]="clang-22 libclang-rt-22-dev"
   [tsc]="node-typescript"
   [shellcheck]="shellcheck"
   [venv]="python3-venv"

@@ -1,6 +1,9 @@
 """Where a run lives, and what `run` does about what is already there."""
 
+import os
 import re
+import shutil
+import subprocess
 import sys
 
 import pytest
@@ -75,6 +78,31 @@ def test_a_run_can_be_moved_to_a_deep_folder_with_any_name(search):
     trial = search.trial()
     assert column(trial["attempts"], "from_step") == [0, 2]
     assert all(kept["path"].startswith(str(search.dir.resolve())) for kept in trial["checkpoints"])
+
+
+def test_a_copy_goes_its_own_way(search):
+    search.define(cue("raise", at=3, attempt=1), failure={"max_failures": 0})
+    search.run(status=1)
+    copy = shutil.copytree(search.dir, search.folder / "copy")
+    search.perdure("resume", copy, "--errored")
+    assert search.trial()["state"] == "errored"
+    search.perdure("verify", search.dir)
+    search.perdure("verify", copy)
+
+
+def test_a_run_that_is_read_only_can_be_looked_at(search):
+    search.define()
+    search.run()
+    before = search.status()
+    as_user = ["--map-root-user"] * (os.geteuid() != 0)
+    mount = 'mount --bind "$0" "$0" && mount -o remount,bind,ro "$0" && exec "$@"'
+    search.prefix = ("unshare", "--mount", *as_user, "sh", "-c", mount, search.dir)
+    if subprocess.run([*search.prefix, "true"], check=False).returncode != 0:
+        pytest.skip("this user may not make a mount namespace")
+    assert search.status() == before
+    for command in (["results", "--history"], ["best"], ["verify"], ["prune", "--dry-run"]):
+        search.perdure(*command, search.dir)
+    assert "Read-only file system" in search.resume(status=2).err
 
 
 def test_resume_refuses_a_directory_with_no_run(search):
