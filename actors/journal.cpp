@@ -173,6 +173,8 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
         batch_.replies.push_back(std::move(waiting.refusal));
         continue;
       }
+      const auto ends_run = [](const Event& event) { return std::holds_alternative<RunEnded>(event.body); };
+      if (std::ranges::any_of(waiting.events, ends_run)) keep_to_disk_budget();
       // A restart may still be noted after the end, which has to stay the session's last word.
       if (!state_.run.ended) stage(std::move(waiting.events));
       batch_.replies.push_back(std::move(waiting.reply));

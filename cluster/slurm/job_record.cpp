@@ -62,6 +62,11 @@ JobFate fate_in(RecordFields& fields, const JobIdentity& job) {
   return JobFate::cancelled;
 }
 
+/// More would overflow when counted in microseconds.
+std::chrono::seconds bounded_seconds(std::uint64_t count) {
+  return std::chrono::seconds(std::min(count, std::uint64_t{1} << 40U));
+}
+
 }  // namespace
 
 std::optional<JobIdentity> own_job() {
@@ -102,7 +107,7 @@ JobRecord parse_job_record(const std::string& text, const JobIdentity& job) {
   record.fate = fate_in(fields, job);
   record.is_batch = leading_number(fields["BatchFlag"]) > 0U;
   record.may_requeue = fields["Requeue"] == "1";
-  if (const auto end = leading_number(fields["EndTime"])) record.end = Time(std::chrono::seconds(*end));
+  if (const auto end = leading_number(fields["EndTime"])) record.end = Time(bounded_seconds(*end));
   return record;
 }
 
@@ -114,7 +119,7 @@ SlurmSite parse_site(const std::string& text) {
     std::string sign;
     std::string value;
     std::istringstream(line) >> name >> sign >> value;
-    if (name == "KillWait") site.kill_wait = std::chrono::seconds(leading_number(value).value_or(0));
+    if (name == "KillWait") site.kill_wait = bounded_seconds(leading_number(value).value_or(0));
     if (name == "GresTypes") site.manages_gpus = ("," + value + ",").find(",gpu,") != std::string::npos;
   }
   return site;

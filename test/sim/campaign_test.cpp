@@ -43,6 +43,8 @@ BOOST_AUTO_TEST_CASE(seeds_that_once_failed) {
   require_clean(sim::run_seed(81656));
   // Trials were started and refused without pause on a node whose drain the head had not heard of.
   require_clean(sim::run_seed(31354));
+  // Trials that were stopped in one batch with the run's end kept checkpoints over the budget.
+  require_clean(sim::run_seed(956));
   // The checker took an answer that was on its way for the result of a later order.
   for (const std::uint64_t seed : {6571U, 22847U, 27011U, 33458U}) require_clean(sim::run_seed(seed));
 }
