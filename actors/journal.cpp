@@ -272,9 +272,9 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     ++holds_;
     offload(
         Executor::journal_lane, std::move(work),
-        [this, done](auto result) {
+        [this, done]<class Result>(Result&& result) {
           --holds_;
-          done(std::move(result));
+          done(std::forward<Result>(result));
         },
         [this](const std::exception_ptr& error) { fail(error); });
   }

@@ -123,7 +123,8 @@ void Attempt::overrule_keeper() {
 
 std::optional<WarmOffer> Attempt::take_offer() {
   auto offer = conversation_.take_offer();
-  if (!offer || !(evidence_.asked_to_end || evidence_.eviction || !job_.listener)) return offer;
+  const bool is_about_to_end = evidence_.asked_to_end || evidence_.eviction || !job_.listener;
+  if (!offer || !is_about_to_end) return offer;
   decline_offer("");
   return std::nullopt;
 }

@@ -12,17 +12,15 @@ constexpr std::chrono::seconds patience_with_sweeps{30};
 
 }  // namespace
 
-Attempt* AttemptTable::start(Job job, std::optional<SpawnedKeeper> warm_keeper) {
-  const auto key = job.spec.key;
-  const auto listener = job.listener;
+Attempt* AttemptTable::start(const Job& job, std::optional<SpawnedKeeper> warm_keeper) {
+  const auto& key = job.spec.key;
   const auto tag = warm_keeper ? warm_keeper->tag : next_tag();
   try {
     const auto cgroups = job.spec.memory_is_limit ? claimed_cgroup() : std::nullopt;
     auto socket = make_socket_pair();
     auto keeper = warm_keeper ? std::move(*warm_keeper) : spawn_keeper(options_.keeper, tag, socket.theirs);
     auto& attempt =
-        attempts_
-            .try_emplace(tag, std::move(job), options_, std::move(keeper), std::move(socket.ours), poller_)
+        attempts_.try_emplace(tag, job, options_, std::move(keeper), std::move(socket.ours), poller_)
             .first->second;
     attempt.begin(std::move(socket.theirs), cgroups, oom_kill_counter_);
     tags_.insert_or_assign(key, tag);
@@ -30,7 +28,7 @@ Attempt* AttemptTable::start(Job job, std::optional<SpawnedKeeper> warm_keeper) 
     return &attempt;
   } catch (const std::system_error& error) {
     attempts_.erase(tag);
-    listener({key, exit_before_start(error.what())});
+    job.listener({key, exit_before_start(error.what())});
     return nullptr;
   }
 }

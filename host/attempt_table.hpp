@@ -21,7 +21,7 @@ class AttemptTable {
   AttemptTable(const LauncherOptions& options, Poller& poller) : options_(options), poller_(poller) {}
 
   /// Starts a keeper unless it is given one. Null, once the listener has been told why, if that fails.
-  Attempt* start(Job job, std::optional<SpawnedKeeper> warm_keeper = std::nullopt);
+  Attempt* start(const Job& job, std::optional<SpawnedKeeper> warm_keeper = std::nullopt);
   /// A keeper that a warm parent forks. Throws std::system_error.
   SpawnedKeeper fork_keeper(Attempt& parent) { return parent.fork_keeper(next_tag()); }
   /// Makes the attempt a warm parent, which no key leads to.

@@ -123,12 +123,7 @@ void RecoveryTally::saw(const Event& event, const RunState& before) {
                         [&](const CheckpointCommitted& commit) {
                           if (commit.leave == Leave::interrupt) count("checkpointed_on_interrupt");
                         },
-                        [&](const RunEnded& ended) {
-                          if (ended.reason == EndReason::disk_full) count("full_disk_ended_in_order");
-                          if (ended.reason == EndReason::disk_budget) count("ended_with_a_full_budget");
-                          if (ended.reason == EndReason::no_device) count("ended_with_no_gpu_left");
-                          if (ended.reason == EndReason::cannot_save) count("ended_for_want_of_checkpoints");
-                        },
+                        [&](const RunEnded& ended) { saw_run_end(ended); },
                         [&](const GpuChanged& changed) { saw_gpu(changed.gpu, before); },
                         [&](const CheckpointDropped& drop) {
                           if (drop.reason == DropReason::disk_budget)
@@ -143,6 +138,13 @@ void RecoveryTally::saw(const Event& event, const RunState& before) {
                         },
                         [](const auto&) {}},
              event.body);
+}
+
+void RecoveryTally::saw_run_end(const RunEnded& ended) {
+  if (ended.reason == EndReason::disk_full) count("full_disk_ended_in_order");
+  if (ended.reason == EndReason::disk_budget) count("ended_with_a_full_budget");
+  if (ended.reason == EndReason::no_device) count("ended_with_no_gpu_left");
+  if (ended.reason == EndReason::cannot_save) count("ended_for_want_of_checkpoints");
 }
 
 void RecoveryTally::saw_decision(const Event& event, const RunState& before) {

@@ -28,6 +28,7 @@ class RecoveryTally {
  private:
   /// Throws if the path is not in the list.
   void count(const std::string& path) { ++counts_.at(path); }
+  void saw_run_end(const RunEnded& ended);
   void saw_decision(const Event& event, const RunState& before);
   void saw_steering(const Event& event, const RunState& before);
   void saw_cluster(const Event& event, const RunState& before);

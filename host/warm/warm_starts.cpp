@@ -47,7 +47,7 @@ std::optional<std::string> find_objection(const Attempt& attempt, const WarmOffe
 void WarmStarts::start(Job job) {
   // Such a peak is to count the pages that only a fresh start touches.
   if (!job.spec.warm_start || options_.watch_memory_closely) {
-    attempts_.start(std::move(job));
+    attempts_.start(job);
     return;
   }
   auto& family = families_[family_name(job.spec)];
@@ -71,14 +71,14 @@ void WarmStarts::route(Family& family, Job job) {
   }
   if (!family.fresh_because.empty()) job.fresh_because = std::exchange(family.fresh_because, {});
   if (family.phase == Family::Phase::untried) return found(family, std::move(job));
-  if (family.phase == Family::Phase::warm) return fork(family, std::move(job));
-  attempts_.start(std::move(job));
+  if (family.phase == Family::Phase::warm) return fork(family, job);
+  attempts_.start(job);
 }
 
 void WarmStarts::found(Family& family, Job job) {
   job.invites_offer = true;
   family.founded_at = std::chrono::system_clock::now();
-  const Attempt* founder = attempts_.start(std::move(job));
+  const Attempt* founder = attempts_.start(job);
   if (founder == nullptr) return;
   family.phase = Family::Phase::importing;
   family.founder = founder->tag();
@@ -87,7 +87,7 @@ void WarmStarts::found(Family& family, Job job) {
       Clock::now() + (is_worth_waiting ? options_.patience_with_imports : Duration::zero());
 }
 
-void WarmStarts::fork(Family& family, Job job) {
+void WarmStarts::fork(Family& family, const Job& job) {
   std::optional<SpawnedKeeper> keeper;
   if (family.idle_keepers.empty()) {
     try {
@@ -99,7 +99,7 @@ void WarmStarts::fork(Family& family, Job job) {
     keeper = std::move(family.idle_keepers.back());
     family.idle_keepers.pop_back();
   }
-  if (const Attempt* attempt = attempts_.start(std::move(job), std::move(keeper)))
+  if (const Attempt* attempt = attempts_.start(job, std::move(keeper)))
     children_[attempt->tag()] = {&family, family.founder, Clock::now() + options_.patience_with_forks};
 }
 
@@ -167,7 +167,7 @@ void WarmStarts::observe_child(Attempt& attempt, bool ended) {
     if (parent_serves) note_mishap(family, "an attempt that was forked from the warm parent did not start");
     auto job = attempt.take_job();
     if (!family.fresh_because.empty()) job.fresh_because = std::exchange(family.fresh_because, {});
-    attempts_.start(std::move(job));
+    attempts_.start(job);
     return;
   }
   attempt.finish();
@@ -188,7 +188,7 @@ void WarmStarts::release_held_back(Family& family) {
 }
 
 /// Attempts that are running go on, since their keepers do not depend on the warm parent.
-void WarmStarts::retire(Family& family, std::string reason) {
+void WarmStarts::retire(Family& family, const std::string& reason) {
   Attempt* parent = family.phase == Family::Phase::warm ? attempts_.find(family.founder) : nullptr;
   if (parent != nullptr) parent->terminate(Duration::zero());
   if (family.phase == Family::Phase::warm) family.fresh_because = plain_text(reason);
@@ -197,9 +197,9 @@ void WarmStarts::retire(Family& family, std::string reason) {
   family.phase = Family::Phase::untried;
 }
 
-void WarmStarts::note_mishap(Family& family, std::string reason) {
+void WarmStarts::note_mishap(Family& family, const std::string& reason) {
   auto stamps = family.stamps;
-  retire(family, std::move(reason));
+  retire(family, reason);
   if (++family.mishaps < most_mishaps) return settle(family, Family::Phase::untried);
   family.stamps = std::move(stamps);
   settle(family, Family::Phase::cold);

@@ -74,15 +74,15 @@ class WarmStarts {
 
   void route(Family& family, Job job);
   void found(Family& family, Job job);
-  void fork(Family& family, Job job);
+  void fork(Family& family, const Job& job);
   void observe_founder(Family& family, Attempt& attempt, bool ended);
   void observe_child(Attempt& attempt, bool ended);
   void consider_offer(Family& family, Attempt& attempt, const WarmOffer& offer);
   void settle(Family& family, Family::Phase phase);
   void release_held_back(Family& family);
-  void retire(Family& family, std::string reason);
+  void retire(Family& family, const std::string& reason);
   void note_change(Family& family, const std::string& file);
-  void note_mishap(Family& family, std::string reason);
+  void note_mishap(Family& family, const std::string& reason);
   void retire_unused_parents();
 
   const LauncherOptions& options_;

@@ -10,7 +10,7 @@ WEIGHTY = """
     for step in range(trial.step, 3):
         on_disk = len(os.listdir(trial.dir.parents[2] / "checkpoints"))
         loss = abs(trial.id - 2) + abs(step - 1) / 10
-        trial.report({"loss": loss, "on_disk": on_disk}, lambda folder: (folder / "w").write_bytes(bytes(1000)))
+        trial.report({"loss": loss, "on_disk": on_disk}, lambda to: (to / "w").write_bytes(bytes(1000)))
         assert trial.id not in trial.params.get("failing", []) or trial.attempt > 1
 """
 

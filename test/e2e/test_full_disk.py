@@ -49,7 +49,7 @@ def test_it_is_full_from_the_start(search, disk, pages_left):
 def test_prune_makes_room_on_a_disk_that_has_none(search, disk):
     body = f"""
         for _ in range(trial.step, 4):
-            trial.report({{"loss": trial.id}}, lambda folder: (folder / "weights").write_bytes(bytes({MiB // 2})))
+            trial.report({{"loss": trial.id}}, lambda to: (to / "weights").write_bytes(bytes({MiB // 2})))
     """
     search.define(command=search.sdk_program(body), num_samples=5)
     search.run(status=75)

@@ -51,7 +51,8 @@ def test_it_opens_whole_and_finishes(search, archive):
 
 
 def snapshot(folder):
-    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in folder.rglob("*")}
+    paths = folder.rglob("*")
+    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in paths}
 
 
 def test_a_newer_format_is_refused_untouched(search):

@@ -46,8 +46,8 @@ def find_early_use(sources: Mapping[str, bytes], variables: Collection[str], tra
         for name in variables:
             if place not in only_later and _names(body.code.co_consts, name):
                 return (
-                    f"{place.file} uses {name} outside the training function, and it differs for each attempt. "
-                    "Read it in that function instead"
+                    f"{place.file} uses {name} outside the training function, and it differs for each "
+                    "attempt. Read it in that function instead"
                 )
     return None
 

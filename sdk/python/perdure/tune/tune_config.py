@@ -17,7 +17,7 @@ class TuneConfig:
     """`metric` and `mode` may instead come from the scheduler or the searcher.
 
     Trials get a process each and are known by number, so `reuse_actors` and the creators do nothing.
-    With `warm_start`, which Ray lacks, the trainable is loaded once and each trial is forked from that process.
+    With `warm_start`, which Ray lacks, the trainable is loaded once, and each trial is forked from there.
     """
 
     mode: str | None = None

@@ -95,6 +95,7 @@ inline TensorEntry parse_tensor_entry(const std::string& name, const nlohmann::j
 
 // The format allows neither overlaps nor gaps.
 inline void check_tiling(std::vector<TensorEntry>& entries, std::size_t data_start, std::size_t file_size) {
+  // NOLINTNEXTLINE(modernize-use-ranges): the SDK is C++17.
   std::sort(entries.begin(), entries.end(), [](const TensorEntry& left, const TensorEntry& right) {
     return std::tie(left.begin, left.end) < std::tie(right.begin, right.end);
   });

@@ -74,9 +74,11 @@ inline std::vector<std::string> own_files() {
   std::vector<std::string> files{std::filesystem::read_symlink("/proc/self/exe", unknown)};
   const auto add = [](dl_phdr_info* library, std::size_t, void* list) {
     const std::string name = library->dlpi_name;
-    const bool installed = name.rfind("/usr/", 0) == 0 || name.rfind("/lib", 0) == 0 ||
-                           name.find("-packages/") != std::string::npos;
-    if (name.rfind('/', 0) == 0 && !installed) static_cast<std::vector<std::string>*>(list)->push_back(name);
+    const auto begins = [&](const std::string& start) {
+      return std::strncmp(name.c_str(), start.c_str(), start.size()) == 0;
+    };
+    const bool installed = begins("/usr/") || begins("/lib") || name.find("-packages/") != std::string::npos;
+    if (begins("/") && !installed) static_cast<std::vector<std::string>*>(list)->push_back(name);
     return 0;
   };
   ::dl_iterate_phdr(add, &files);
