@@ -71,6 +71,7 @@ class Player {
     experiment.settings.scheduler = Fifo{};
     experiment.settings.failure.fail_fast = false;
     experiment.settings.failure.max_startup_failures = -1;
+    experiment.settings.checkpoints.disk_budget.reset();  // Nobody would raise it.
     rival_.emplace(simulation_, std::move(experiment), scenario_.cluster);
     rival_finished_ = false;
     const auto start_soon = [this] {

@@ -83,14 +83,16 @@ void fuzz_output(const std::string& text) {
 
 void fuzz_safetensors(const std::string& bytes) {
   allowing<std::invalid_argument>([&] {
-    for (const auto& tensor : sdk::parse_tensor_entries(reinterpret_cast<const std::byte*>(bytes.data()), bytes.size()))
+    for (const auto& tensor :
+         sdk::parse_tensor_entries(reinterpret_cast<const std::byte*>(bytes.data()), bytes.size()))
       insist(tensor.begin <= tensor.end && tensor.end <= bytes.size(), "a tensor lies inside its file");
   });
 }
 
 void fuzz_journal(const std::string& bytes) {
   find_hidden_damage(bytes);
-  insist(for_each_whole_batch(bytes, [](std::string_view) {}) <= bytes.size(), "no more is lost than there was");
+  insist(for_each_whole_batch(bytes, [](std::string_view) {}) <= bytes.size(),
+         "no more is lost than there was");
   allowing<DecodeError>([&] { decode<Event>(bytes); });
   allowing<DecodeError>([&] { decode<TrialRecord>(bytes); });
 }

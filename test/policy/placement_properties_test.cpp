@@ -26,10 +26,12 @@ void check_nothing_is_leased_twice(const LeaseTable& table, const std::vector<No
 std::vector<NodeInfo> add_random_nodes(LeaseTable& table, RandomStream& random) {
   std::vector<NodeInfo> nodes(1 + random.up_to(3));
   for (std::size_t index = 0; index < nodes.size(); ++index) {
-    auto& node = nodes[index] = {"node" + std::to_string(index), static_cast<std::uint32_t>(4000 + random.up_to(8000)),
-                                 (16 + random.up_to(48)) * gibibyte};
+    auto& node =
+        nodes[index] = {"node" + std::to_string(index), static_cast<std::uint32_t>(4000 + random.up_to(8000)),
+                        (16 + random.up_to(48)) * gibibyte};
     for (std::uint64_t card = 0, cards = 2 + random.up_to(2); card < cards; ++card)
-      node.gpus.push_back({.uuid = node.name + "-" + std::to_string(card), .capacity = (16 + random.up_to(8)) * gibibyte});
+      node.gpus.push_back(
+          {.uuid = node.name + "-" + std::to_string(card), .capacity = (16 + random.up_to(8)) * gibibyte});
     table.add_node(node);
     for (const auto& gpu : node.gpus) {
       GpuStatus status{.uuid = gpu.uuid};
@@ -63,7 +65,9 @@ BOOST_AUTO_TEST_CASE(leases_never_pass_what_there_is_and_every_trial_gets_one) {
       if (asked < trials && (table.held() == 0 || random.up_to(2) > 0)) {
         queue.add({asked++, each, 1, Json::object(), {}, (1 + random.up_to(11)) * gibibyte}, now);
       } else {
-        table.release(std::next(table.leases().begin(), static_cast<std::ptrdiff_t>(random.up_to(table.held() - 1)))->first);
+        table.release(
+            std::next(table.leases().begin(), static_cast<std::ptrdiff_t>(random.up_to(table.held() - 1)))
+                ->first);
       }
       const auto round = queue.serve(table, now += std::chrono::seconds(1));
       for (const auto& lease : round.grants) {

@@ -51,7 +51,9 @@ void check_inside(const std::vector<Parameter>& space, const Json& params) {
     BOOST_TEST((value != nullptr) == std::ranges::all_of(parameter.when, holds), params);
     if (value == nullptr || parameter.distribution == Distribution::randn) continue;
     const auto& arguments = parameter.arguments;
-    BOOST_TEST((arguments.front() <= *value && *value <= arguments[std::min<std::size_t>(1, arguments.size() - 1)]), params);
+    BOOST_TEST(
+        (arguments.front() <= *value && *value <= arguments[std::min<std::size_t>(1, arguments.size() - 1)]),
+        params);
     if (!is_range(parameter.distribution)) BOOST_TEST(std::ranges::count(arguments, *value) == 1);
     if (arguments.size() == 3) BOOST_TEST(std::fmod(value->get<double>(), arguments[2].get<double>()) == 0);
     const std::set whole{Distribution::randint, Distribution::lograndint, Distribution::qrandint};
