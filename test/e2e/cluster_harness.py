@@ -33,16 +33,6 @@ class Node(Command):
         self._mark = str(folder)
         super().__init__(arguments, folder, {**env, NODE_MARK: self._mark}, prefix)
 
-    def wait_to_say(self, words, times=1):
-        def has_said():
-            return self.so_far().text.count(words) >= times
-
-        try:
-            self.wait_until(has_said, f"{self.name} says {words!r}")
-        except AssertionError as error:
-            error.args = (f"{error}\n{self.so_far().text}",)
-            raise
-
     def processes(self):
         """Itself, its keepers and its trials, and those of an earlier process in the same folder."""
         return marked(self._mark, NODE_MARK)

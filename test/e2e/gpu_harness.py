@@ -48,20 +48,6 @@ def leases(trial):
     return [lease for attempt in trial["attempts"] for lease in attempt["gpus"]]
 
 
-def open_gates(search, *names):
-    for name in names:
-        (search.folder / name).touch()
-
-
-def await_words(command, words):
-    command.wait_until(lambda: words in command.so_far().out, f"it prints {words!r}")
-
-
-def await_waiting(search, command, count):
-    """Until trials have come to a "wait" cue this many times in all."""
-    command.wait_until(lambda: len(search.diary("waiting")) >= count, f"{count} trials reach a gate")
-
-
 def most_at_once(search, device=None):
     """For a search in which every attempt that starts also reaches its end."""
     running, most = set(), 0

@@ -91,6 +91,13 @@ class Command:
 
         return wait_until(check, what)
 
+    def wait_to_say(self, words, times=1):
+        try:
+            self.wait_until(lambda: self.so_far().text.count(words) >= times, f"it says {words!r}")
+        except AssertionError as error:
+            error.args = (f"{error}\n{self.so_far().text}",)
+            raise
+
     def signal(self, number):
         """Signals the whole group, as a terminal does."""
         os.killpg(self.process.pid, number)
@@ -212,11 +219,15 @@ class Search:
         """Starts a run, and returns once this many more trials stand at a "wait" cue."""
         wanted = len(self.diary("waiting")) + trials
         command = self.start(*options, cpus=cpus)
-        command.wait_until(lambda: len(self.diary("waiting")) >= wanted, "trials reach the gate")
+        self.wait_for_waiting(command, wanted)
         return command
 
-    def open_gate(self):
-        (self.folder / "gate").touch()
+    def wait_for_waiting(self, command, count):
+        """Until trials have come to a "wait" cue this many times in all."""
+        command.wait_until(lambda: len(self.diary("waiting")) >= count, f"{count} trials reach a gate")
+
+    def open_gate(self, name="gate"):
+        (self.folder / name).touch()
 
     def processes(self):
         return marked(self.env[MARK])

@@ -1,15 +1,12 @@
 """Two networks for a head and its agents. Either can cut an agent off in silence, as a broken switch does."""
 
-import contextlib
 import json
 import os
-import select
 import shutil
-import socket
 import subprocess
-import threading
 
 from processes import wait_until
+from wire import Relay
 
 
 class Namespaces:
@@ -96,10 +93,10 @@ class Loopback:
     def join_file(self, name, original):
         join = json.loads(original.read_text())
         if name not in self._relays:
-            self._relays[name] = _Relay(int(join["address"].rpartition(":")[2]))
+            self._relays[name] = Relay(("127.0.0.1", int(join["address"].rpartition(":")[2])))
         copy = original.parents[2] / f"join-{name}.json"
         copy.touch(0o600)
-        copy.write_text(json.dumps({**join, "address": f"127.0.0.1:{self._relays[name].port}"}))
+        copy.write_text(json.dumps({**join, "address": self._relays[name].address}))
         return copy
 
     def cut(self, name):
@@ -111,32 +108,3 @@ class Loopback:
     def close(self):
         for relay in self._relays.values():
             relay.close()
-
-
-class _Relay:
-    def __init__(self, head_port):
-        self._head = ("127.0.0.1", head_port)
-        self._door = socket.create_server(("127.0.0.1", 0))
-        self.port = self._door.getsockname()[1]
-        self.flowing = threading.Event()
-        self.flowing.set()
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def close(self):
-        self.flowing.set()
-        self._door.shutdown(socket.SHUT_RDWR)
-
-    def _accept(self):
-        with self._door, contextlib.suppress(OSError):
-            while True:
-                threading.Thread(target=self._carry, args=self._door.accept()[:1], daemon=True).start()
-
-    def _carry(self, agent):
-        self.flowing.wait()
-        with agent, contextlib.suppress(OSError), socket.create_connection(self._head) as head:
-            while True:
-                source = select.select([agent, head], [], [])[0][0]
-                self.flowing.wait()
-                if not (data := source.recv(1 << 16)):
-                    return
-                (head if source is agent else agent).sendall(data)

@@ -169,12 +169,12 @@ def test_an_agent_refuses_an_incompatible_version(cluster, head, tmp_path):
 
 
 def test_an_agent_that_reconnects_at_once_is_heard(cluster, head, tmp_path):
-    with Relay(cluster.address()) as relay:
+    with contextlib.closing(Relay(cluster.address())) as relay:
         join_file = edited_join_file(cluster.join_file, tmp_path / "relayed.json", address=relay.address)
         agent = cluster.join("a", join_file=join_file)
         cluster.wait_for("waiting")
         for cuts in range(1, 11):
-            relay.cut()
+            relay.hang_up()
             agent.wait_to_say("Joined again", times=cuts)
         finish_untroubled(cluster)
 

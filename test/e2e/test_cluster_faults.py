@@ -131,7 +131,7 @@ def test_a_partition_that_heals_after_its_trial_has_moved(site):
     site.cluster.wait_for("waiting again")
     site.network.heal("b")
     wait_for_it_to_rejoin(site, "b", stale)
-    (site.search.folder / "second gate").touch()
+    site.search.open_gate("second gate")
     site.finish()
     site.check_that_nothing_was_lost()
     assert site.stories() == {"a": UNDISTURBED, "b": MOVED, "c": UNDISTURBED}

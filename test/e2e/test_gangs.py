@@ -128,7 +128,7 @@ def test_an_interrupted_gang_saves_and_resumes_with_more_ranks(search):
     define(search, cue("wait", at=2, attempt=1), checkpoints={"every": 100})
     command = search.start_until_waiting(trials=2)
     command.signal(signal.SIGINT)
-    gpu_harness.await_words(command, "the run is ending")
+    command.wait_to_say("the run is ending")
     search.open_gate()
     command.finish(75)
     search.resume("--cpus", 2, "--set", "resources.num_workers=3")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from fake_gpus import GiB, MiB
 from gpu_harness import (
-    await_words,
     charges,
     define,
     each_source_of_figures,
@@ -32,7 +31,7 @@ def test_a_trial_waits_uncharged_for_a_busy_card(search, gpus, kind, pids):
     held = gpus.add(pids=pids, mode="exclusive").hold(GiB)
     define(search, gpus, kind=kind)
     command = search.start()
-    await_words(command, "GPU 0 is busy")
+    command.wait_to_say("GPU 0 is busy")
     held.release()
     command.finish()
     trial = search.trial()

@@ -3,7 +3,6 @@
 import pytest
 from fake_gpus import GiB
 from gpu_harness import (
-    await_waiting,
     charges,
     define,
     leases,
@@ -117,7 +116,7 @@ def test_a_killed_search_resumes_with_what_it_had_learned(search, gpus, pids):
     search.start_until_waiting(trials=3, cpus=3).kill()
     command = search.launch("resume", search.dir, "--cpus", 3)
     # All three start before any has been measured again.
-    await_waiting(search, command, 6)
+    search.wait_for_waiting(command, 6)
     search.open_gate()
     command.finish()
     assert list(map(story, search.trials())) == [[(0, "interrupted", False), (3, "completed", False)]] * 3

@@ -3,13 +3,11 @@
 import pytest
 from fake_gpus import GiB
 from gpu_harness import (
-    await_waiting,
     charges,
     define,
     each_source_of_figures,
     footprint,
     leases,
-    open_gates,
     outcomes,
     shown_and_hidden,
 )
@@ -47,9 +45,9 @@ def test_a_trial_does_not_pay_for_an_uncapped_neighbour(search, gpus, kind, pids
         num_samples=2,
     )
     command = search.start_until_waiting(trials=2, cpus=2)
-    open_gates(search, "greed")
-    await_waiting(search, command, 3)
-    open_gates(search, "victim")
+    search.open_gate("greed")
+    search.wait_for_waiting(command, 3)
+    search.open_gate("victim")
     command.wait_until(lambda: search.events("attempt_ended"), "the victim runs out")
     search.open_gate()
     command.finish()
@@ -66,7 +64,7 @@ def test_a_stranger_who_fills_the_card_does_not_make_a_trial_infeasible(search, 
     command = search.start_until_waiting()
     held = card.hold(6 * GiB)
     search.open_gate()
-    command.wait_until(lambda: "gpu_oom" in command.so_far().out, "the trial runs out")
+    command.wait_to_say("gpu_oom")
     held.release()
     command.finish()
     assert story(search.trial()) == [(0, "gpu_oom", False), (0, "completed", False)]
@@ -79,7 +77,7 @@ def test_oom_of_doubtful_cause_is_retried_alone(search, gpus, kind, gpu_memory):
     cues = cue("wait", at="end", trial=0), cue("fail", at=1, trial=1, attempt=1, words=NO_FIGURES)
     define(search, gpus, *cues, kind=kind, resources={"gpu_memory": gpu_memory}, num_samples=2)
     command = search.start(cpus=2)
-    command.wait_until(lambda: "gpu_oom" in command.so_far().out, "the trial runs out")
+    command.wait_to_say("gpu_oom")
     search.open_gate()
     command.finish()
     neighbour, trial = search.trials()
@@ -139,7 +137,7 @@ def test_a_larger_card_is_tried_before_giving_up(search, gpus, pids):
     held = large.hold(23.9 * GiB)
     define(search, gpus, space={"gib": 12})
     command = search.start()
-    command.wait_until(lambda: "gpu_oom" in command.so_far().out, "the small card proves too small")
+    command.wait_to_say("gpu_oom")
     held.release()
     command.finish()
     assert column(leases(search.trial()), "uuid") == [small.uuid, large.uuid]

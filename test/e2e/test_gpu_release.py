@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from fake_gpus import GiB
 from gpu_harness import (
-    await_waiting,
-    await_words,
     define,
     each_source_of_figures,
     leases,
@@ -60,19 +58,19 @@ def test_memory_that_stays_is_withheld_reported_and_looked_at_again(new_search, 
         define(search, gpus, cue("wait", at="end", trial=1), **settings)
         runs.append((card, search, search.start("--gpus", card.uuid)))
     for card, search, command in runs:
-        await_waiting(search, command, 1)
-        await_words(command, "3.0 GiB of its 8.0 GiB withheld")
+        search.wait_for_waiting(command, 1)
+        command.wait_to_say("3.0 GiB of its 8.0 GiB withheld")
         assert column(search.status()["gpus"], "withheld") == [3 * GiB]
         card.set(leak_on_exit=0)
         card.give_back()
-        await_words(command, "3.0 GiB back")
+        command.wait_to_say("3.0 GiB back")
         search.open_gate()
         command.finish()
         trials = search.trials()
         assert [column(leases(trial), "bytes") for trial in trials] == [[8 * GiB], [5 * GiB], [8 * GiB]]
         assert column(search.status()["gpus"], "withheld") == [0]
 
-    await_words(crowded_out, "gpu_oom")
+    crowded_out.wait_to_say("gpu_oom")
     held.release()
     crowded_out.finish()
     assert outcomes(crowded.trial()) == ["gpu_oom", "completed"]
@@ -114,7 +112,7 @@ def test_a_trial_waits_for_memory_that_a_stranger_took_meanwhile(search, gpus, p
     command = search.start_until_waiting()
     held = card.hold(5 * GiB)
     search.open_gate()
-    await_words(command, "trial 1 waits for 6.0 GiB of GPU memory")
+    command.wait_to_say("trial 1 waits for 6.0 GiB of GPU memory")
     assert len(search.diary("started")) == 1
     held.release()
     command.finish()

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from fake_gpus import GiB
-from gpu_harness import await_words, define, outcomes, shown_and_hidden
+from gpu_harness import define, outcomes, shown_and_hidden
 from harness import column, cue
 
 
@@ -21,7 +21,7 @@ def test_memory_that_one_has_leased_but_not_touched_is_not_leased_by_the_other(s
     define(second, gpus, space={"gib": 15}, resources={"gpu_memory": "16GiB"})
     holder = first.start_until_waiting()
     waiter = second.start()
-    await_words(waiter, "in use by another search")
+    waiter.wait_to_say("in use by another search")
     assert second.diary() == []
     first.open_gate()
     holder.finish()
@@ -85,7 +85,7 @@ def test_the_lease_of_a_killed_search_passes_to_the_one_that_waits(searches, gpu
     define(heir, gpus, space={"gib": 15}, resources={"gpu_memory": "16GiB"})
     holder = doomed.start_until_waiting()
     waiter = heir.start()
-    await_words(waiter, "in use by another search")
+    waiter.wait_to_say("in use by another search")
     holder.kill()
     waiter.finish()
     assert outcomes(heir.trial()) == ["completed"]

@@ -60,7 +60,7 @@ def test_an_auto_lease_grows_when_the_run_is_short_and_the_modest_trial_is_spare
     define_on_host(search, gpus, *cues, space={"host_mib": {"grid": [100, 300]}})
     command = search.start_until_waiting("--memory", "400MiB", trials=2, cpus=2)
     (search.folder / "greed").touch()
-    command.wait_until(lambda: "host_oom" in command.so_far().out, "the run is short of memory")
+    command.wait_to_say("host_oom")
     search.open_gate()
     command.finish()
     modest, large = search.trials()

@@ -100,7 +100,7 @@ def interrupt_with_two_paused(search):
     ]
     assert len(attempts_among(search.processes())) == 1
     command.signal(signal.SIGINT)
-    command.wait_until(lambda: "the run is ending" in command.so_far().out, "the signal is seen")
+    command.wait_to_say("the run is ending")
     search.open_gate()
     command.finish(status=75)
     assert column(search.trials(), "state")[:2] == ["paused", "paused"]

@@ -141,7 +141,7 @@ def test_logs_follow_a_trial_across_attempts_until_it_ends(search):
     search.define(cue("wait", at=1), cue("raise", at=2, attempt=1))
     run = search.start_until_waiting()
     follower = search.launch("logs", search.dir, 0, "-f")
-    follower.wait_until(lambda: "attempt 1 on stderr" in follower.so_far().out, "the log so far is shown")
+    follower.wait_to_say("attempt 1 on stderr")
     search.open_gate()
     run.finish()
     assert follower.finish().out.count("on stdout") == 2

@@ -41,7 +41,7 @@ def test_the_affinity_mask_sets_the_number_of_cpus(search):
         command = search.launch("run", search.file, "--dir", search.dir)
     finally:
         os.sched_setaffinity(0, allowed)
-    command.wait_until(lambda: len(search.diary("waiting")) >= 2, "trials reach the gate")
+    search.wait_for_waiting(command, 2)
     search.open_gate()
     command.finish()
     assert most_at_once(search) == 2

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from harness import TIME_TO_START, column, cue, story
-from processes import signal_each
+from processes import attempts_among, signal_each
 
 pytestmark = pytest.mark.sanitized
 
@@ -15,9 +15,6 @@ INTERRUPTED = (0, "interrupted", False)
 def interrupt(search, command, number=signal.SIGINT):
     command.signal(number)
     command.wait_until(lambda: search.events("run_ending"), "the signal is noticed")
-    # A signal within 20 ms of another is taken for its echo.
-    echoes_end = time.monotonic() + 0.05
-    command.wait_until(lambda: time.monotonic() > echoes_end, "a further signal would count")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -49,6 +46,8 @@ def test_the_second_signal_stops_at_once(search):
     )
     command = search.start_until_waiting()
     interrupt(search, command)
+    # A signal within 20 ms of the first is taken for its echo. That time began before it was noticed.
+    time.sleep(0.025)
     command.signal(signal.SIGINT)
     command.finish(75)
     assert search.processes() == {}
@@ -112,9 +111,8 @@ def test_sigterm_to_every_process_at_once_is_not_charged(search):
 def test_sigterm_to_one_trial_alone_is_a_crash(search):
     search.define(cue("wait", at=2, attempt=1))
     command = search.start_until_waiting()
-    signal_each(
-        [pid for pid, name in search.processes().items() if name.startswith("python")], signal.SIGTERM
-    )
+    (trial,) = attempts_among(search.processes())
+    signal_each([trial], signal.SIGTERM)
     command.finish()
     assert story(search.trial()) == [(0, "crashed", True), (1, "completed", False)]
 

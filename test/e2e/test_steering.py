@@ -36,7 +36,7 @@ def two_trials_at_gates(search, *cues, **settings):
 
 
 def finish(search, command, status=0):
-    (search.folder / "second gate").touch()
+    search.open_gate("second gate")
     return command.finish(status)
 
 

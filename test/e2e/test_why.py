@@ -88,9 +88,9 @@ def test_an_oom_names_the_neighbour_that_caused_it(search, gpus):
     ]
     gpu_harness.define(search, gpus, *cues, kind="raw", num_samples=2)
     command = search.start_until_waiting(trials=2, cpus=2)
-    gpu_harness.open_gates(search, "greed")
-    gpu_harness.await_waiting(search, command, 3)
-    gpu_harness.open_gates(search, "victim")
+    search.open_gate("greed")
+    search.wait_for_waiting(command, 3)
+    search.open_gate("victim")
     command.wait_until(lambda: search.events("attempt_ended"), "the victim runs out")
     search.open_gate()
     command.finish()

@@ -53,40 +53,38 @@ def edited_join_file(original, path, **changes):
 
 
 class Relay:
-    """Carries one connection at a time to `target`, until it is told to cut it."""
+    """Carries connections to `target`. While `flowing` is clear, all that is sent waits in silence."""
 
     def __init__(self, target):
         self._target = target
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._caller = None
-        self._thread = threading.Thread(target=self._serve, daemon=True)
         self.address = "{}:{}".format(*self._listener.getsockname())
+        self.flowing = threading.Event()
+        self.flowing.set()
+        threading.Thread(target=self._accept, daemon=True).start()
 
-    def __enter__(self):
-        self._thread.start()
-        return self
-
-    def __exit__(self, *error):
-        self._listener.shutdown(socket.SHUT_RDWR)
-        with contextlib.suppress(OSError, AttributeError):
-            self.cut()
-        self._thread.join()
-        self._listener.close()
-
-    def cut(self):
+    def hang_up(self):
+        """Ends the latest connection."""
         self._caller.shutdown(socket.SHUT_RDWR)
 
-    def _serve(self):
-        with contextlib.suppress(OSError):
+    def close(self):
+        self.flowing.set()
+        self._listener.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self):
+        with self._listener, contextlib.suppress(OSError):
             while True:
                 self._caller, _ = self._listener.accept()
-                with self._caller, contextlib.suppress(OSError), connect(self._target) as callee:
-                    self._carry({self._caller: callee, callee: self._caller})
+                threading.Thread(target=self._carry, args=[self._caller], daemon=True).start()
 
-    @staticmethod
-    def _carry(other_end):
-        while True:
-            for end in select.select(list(other_end), [], [])[0]:
-                if not (heard := end.recv(1 << 16)):
-                    return
-                other_end[end].sendall(heard)
+    def _carry(self, caller):
+        self.flowing.wait()
+        with caller, contextlib.suppress(OSError), connect(self._target) as callee:
+            other_end = {caller: callee, callee: caller}
+            while True:
+                for end in select.select(list(other_end), [], [])[0]:
+                    self.flowing.wait()
+                    if not (heard := end.recv(1 << 16)):
+                        return
+                    other_end[end].sendall(heard)

@@ -2,7 +2,6 @@
 
 import json
 import struct
-import subprocess
 import sys
 from pathlib import Path
 
@@ -166,16 +165,13 @@ def test_python_maps_a_file_larger_than_memory(tmp_path):
     if Path("/proc/sys/vm/overcommit_memory").read_text().strip() == "2":
         pytest.skip("this kernel reserves memory for every private mapping")
     size = 1 << 42
-    header = (
-        json.dumps({"w": {"dtype": "U8", "shape": [size], "data_offsets": [0, size]}}).encode().ljust(248)
-    )
+    header = encode({"w": entry("U8", [size], 0, size)})
     path = tmp_path / "sparse.safetensors"
     with path.open("wb") as file:
-        file.write(struct.pack("<Q", len(header)) + header)
-        file.truncate(256 + size)
+        file.write(header)
+        file.truncate(len(header) + size)
     program = "import sys; from perdure.safetensors import read; print(*read(sys.argv[1]))"
-    sdk = Path(__file__).parents[2] / "sdk" / "python"
     try:
-        assert subprocess.check_output([sys.executable, "-c", program, path], cwd=sdk) == b"w\n"
+        assert run_by_hand([sys.executable, "-c", program, path]).stdout == "w\n"
     finally:
         path.unlink()

@@ -113,7 +113,3 @@ def get_rng_state(device):
 
 def set_rng_state(state, device):
     _state.random[device] = state
-
-
-def synchronize():
-    _allocator(None).card.use()
