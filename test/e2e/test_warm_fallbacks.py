@@ -38,6 +38,10 @@ def check_all_start_fresh(search, words, **settings):
         ("signal.signal(signal.SIGCHLD, signal.SIG_IGN)", "ignores SIGCHLD"),
         ("del os.environ['PERDURE_' + 'SEED']", "changes PERDURE_SEED"),
         ("seed = os.environ.get('PERDURE_SEED', 0)", "uses PERDURE_SEED"),
+        ("out = os.path.expandvars('$PERDURE_TRIAL_DIR/out')", "uses PERDURE_TRIAL_DIR"),
+        ("name = 'run-{PERDURE_TRIAL_ID}'.format(**os.environ)", "uses PERDURE_TRIAL_ID"),
+        ("seed = os.environb[b'PERDURE_SEED']", "uses PERDURE_SEED"),
+        ("sys.argv.append(pathlib.Path('data'))", "could not be examined: TypeError"),
         (
             "def where(): return os.environ['PERDURE_TRIAL_DIR']\ndef set_up(): where()\nset_up()",
             "uses PERDURE_TRIAL_DIR",
@@ -69,6 +73,7 @@ def test_what_a_fork_would_spoil(search, before, words):
         "import socket; socket.setdefaulttimeout(0.001)",
         "import mmap; table = mmap.mmap(os.open(__file__, os.O_RDONLY), 0, prot=mmap.PROT_READ)",
         "def only_for_train(): return os.environ['PERDURE_SEED']",
+        "class Run:\n  'Has PERDURE_SEED.'\n  def seed(self): 'From PERDURE_SEED.'",
         "os.environ['CUDA_VISIBLE_DEVICES'] = '0'",
     ],
 )

@@ -122,6 +122,14 @@ def test_a_file_that_was_opened_early_has_its_own_place_in_each_attempt(search):
     assert facts(search, "read") == ["bc"] * 3
 
 
+def test_what_is_printed_early_is_in_the_first_log_alone_even_if_it_was_buffered(search):
+    before = "import ctypes; print('by Python'); ctypes.CDLL(None).puts(b'by C')"
+    search.define(command=program(search, before), env={"PYTHONUNBUFFERED": ""}, num_samples=2)
+    search.run()
+    logs = [search.perdure("logs", search.dir, number).out for number in range(2)]
+    assert [(log.count("by Python"), log.count("by C")) for log in logs] == [(1, 1), (0, 0)]
+
+
 @both_ways
 def test_an_attempt_exits_as_python_does(search, warm_start):
     before = """
@@ -177,7 +185,7 @@ def test_a_limit_is_each_attempts_own(search):
         failure={"max_failures": 0},
     )
     command = search.start(cpus=4)
-    command.wait_until(lambda: "errored" in command.so_far().out, "the greedy trial has ended")
+    command.wait_to_say("errored")
     await_waiters(search, command, 3)
     search.open_gate()
     command.finish(status=1)
@@ -259,7 +267,9 @@ def test_a_cpp_program_starts_once_where_that_is_safe(search, arguments, real_st
     assert ["starts threads" in reason for reason in reasons(search)] == [True] * len(arguments)
     assert (facts(search, "loss"), facts(search, "letter")) == ([1] * 4, ["a"] * 4)
     assert len(set(facts(search, "pid"))) == len(set(facts(search, "draw"))) == 4
-    assert "trial 3, never flushed" in search.perdure("logs", search.dir, 3).out
+    logs = [search.perdure("logs", search.dir, number).out for number in range(4)]
+    assert "trial 3, never flushed" in logs[3]
+    assert sum(log.count("starting up") for log in logs) == real_starts
 
 
 @pytest.mark.parametrize(("warm_start", "real_starts"), [(True, 1), (False, 4)])

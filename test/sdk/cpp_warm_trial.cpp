@@ -1,5 +1,5 @@
-// Before perdure::main it notes its start in the file `imports`, opens `letters`, and with an argument starts
-// a thread. Each attempt reports what it was given.
+// Before perdure::main it notes its start in its output and in the file `imports`, opens `letters`, and with
+// an argument starts a thread. Each attempt reports what it was given.
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -11,6 +11,7 @@
 #include <thread>
 
 int main(int argc, char** argv) {
+  std::puts("starting up");
   std::ofstream("imports", std::ios::app) << ::getpid() << '\n';
   const int letters = ::open("letters", O_RDONLY);
   if (argc > 1) std::thread(::pause).detach();

@@ -43,8 +43,10 @@ def find_early_use(sources: Mapping[str, bytes], variables: Collection[str], tra
     under_way = [_Place.of(entry.frame.f_code) for entry in inspect.stack(0)]
     only_later = _reachable(bodies, training, []) - _reachable(bodies, modules + under_way, training)
     for place, body in bodies.items():
+        texts = [] if place in only_later else _loaded_texts(body.code)
         for name in variables:
-            if place not in only_later and _names(body.code.co_consts, name):
+            # Also inside a text, which may be a template such as "$NAME/out".
+            if any(name in text for text in texts):
                 return (
                     f"{place.file} uses {name} outside the training function, and it differs for each "
                     "attempt. Read it in that function instead"
@@ -94,8 +96,20 @@ def _loaded_names(code: CodeType) -> Iterator[str]:
             yield from (name for name in names if isinstance(name, str))
 
 
-def _names(constants: Collection[object], variable: str) -> bool:
-    return any(
-        _names(constant, variable) if isinstance(constant, (tuple, frozenset)) else constant == variable
-        for constant in constants
-    )
+def _loaded_texts(code: CodeType) -> list[str]:
+    """Without docstrings: a function's is never loaded, and the others go straight to `__doc__`."""
+    loaded: list[object] = []
+    for instruction in dis.get_instructions(code):
+        if instruction.opcode in dis.hasconst and instruction.arg is not None:
+            loaded.append(code.co_consts[instruction.arg])
+        elif (instruction.opname, instruction.argval) == ("STORE_NAME", "__doc__"):
+            del loaded[-1:]
+    return list(_texts_in(tuple(loaded)))
+
+
+def _texts_in(constant: object) -> Iterator[str]:
+    if isinstance(constant, (tuple, frozenset)):
+        for item in constant:
+            yield from _texts_in(item)
+    elif isinstance(constant, (str, bytes)):
+        yield os.fsdecode(constant)

@@ -9,6 +9,9 @@ from typing import Any, Protocol
 
 Message = dict[str, Any]
 
+#: Where the runtime puts the socket, and where a forked attempt finds its own. A wrapper may move it.
+USUAL_FD = 3
+
 _DECODER = json.JSONDecoder()
 _ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _MAX_MESSAGE_BYTES = 16 * 1024 * 1024

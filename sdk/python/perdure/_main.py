@@ -11,13 +11,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ._gpu import GpuLease
-from ._link import Console, Message, SetupError, Socket, claim_socket, decode
+from ._link import USUAL_FD, Console, Message, SetupError, Socket, claim_socket, decode
 from ._trial import Stop, Trial
 
 Train = Callable[[Trial], object]
 
 _PROTOCOL = 1
-_USUAL_FD = 3
 _start_line = b""
 _running: Trial | None = None
 
@@ -59,9 +58,9 @@ def _run_attempt(train: Train, socket: Socket) -> None:
     lease = GpuLease({})
     try:
         start = socket.receive()
-        if "warm" in start and socket.fd == _USUAL_FD and _was_forked(socket, start, train):
+        if "warm" in start and socket.fd == USUAL_FD and _was_forked(socket, start, train):
             pid = os.getpid()
-            socket = Socket(_USUAL_FD)
+            socket = Socket(USUAL_FD)
             start = socket.receive()
         lease = GpuLease(start)
         trial = _running = Trial(start, socket, lease)

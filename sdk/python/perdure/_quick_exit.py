@@ -14,8 +14,9 @@ import os
 import sys
 from types import FrameType
 
+from ._link import USUAL_FD
+
 _RETURNS = {number for name, number in opcode.opmap.items() if name in ("RETURN_VALUE", "RETURN_CONST")}
-_FIRST_OWN_FD = 4
 
 
 def prepare() -> QuickExit:
@@ -55,7 +56,7 @@ def _may_have_unwritten_data() -> bool:
         descriptors = [int(name) for name in os.listdir("/proc/self/fd")]
     except OSError:
         return True
-    return any(fd >= _FIRST_OWN_FD and _is_open_for_writing(fd) for fd in descriptors)
+    return any(fd > USUAL_FD and _is_open_for_writing(fd) for fd in descriptors)
 
 
 def _is_open_for_writing(fd: int) -> bool:

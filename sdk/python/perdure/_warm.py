@@ -17,10 +17,9 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from . import _quick_exit
-from ._link import Message, Socket, decode
+from ._link import USUAL_FD, Message, Socket, decode
 from ._own_code import OwnCode
 
-_LINK_FD = 3
 _CONTROL_FD = 4
 _MOST_DESCRIPTORS = 253
 _PR_SET_PDEATHSIG = 1
@@ -33,14 +32,16 @@ def offer(socket: Socket, variables: dict[str, str], train: object) -> bool:
     try:
         import ctypes
 
-        prctl = ctypes.CDLL(None).prctl
+        libc = ctypes.CDLL(None)
+        prctl = libc.prctl
+        _flush_output(libc)
         objection = (
             _find_objection(variables)
             or code.find_value_of_one_attempt(variables)
             or code.find_early_use(variables, train)
         )
-    except (ImportError, OSError) as error:
-        objection = f"this Python has no working ctypes ({error})"
+    except Exception as error:  # A fresh start needs none of this, so the trial is not to fail for it.
+        objection = f"the program could not be examined: {type(error).__name__}: {error}"
     if objection:
         message["unsafe"] = objection
     else:
@@ -65,6 +66,15 @@ def offer(socket: Socket, variables: dict[str, str], train: object) -> bool:
     quick_exit.allow()
     signal.pthread_sigmask(signal.SIG_SETMASK, signal_mask)
     return True
+
+
+def _flush_output(libc: Any) -> None:
+    """Or every attempt would print what is left in the buffers."""
+    for stream in (sys.__stdout__, sys.__stderr__):
+        if stream is not None:
+            with contextlib.suppress(ValueError):  # It has been closed, or detached.
+                stream.flush()
+    libc.fflush(None)
 
 
 def _find_objection(variables: dict[str, str]) -> str | None:
@@ -110,7 +120,7 @@ class _Link:
     """Lines, and the descriptors that come with them. Its own descriptor is replaced in each fork."""
 
     def __init__(self) -> None:
-        self._socket = _socket.socket(fileno=_LINK_FD)
+        self._socket = _socket.socket(fileno=USUAL_FD)
         self._socket.setblocking(True)  # Whatever `socket.setdefaulttimeout` says.
 
     def receive(self) -> tuple[Message, list[int]]:
@@ -144,8 +154,8 @@ def _fork_keepers(link: _Link, request: Message, descriptors: list[int]) -> None
     os.setsid()
     keepers_end, forkers_end = (end.detach() for end in _socket.socketpair())
     forker = os.fork()
-    os.dup2(keepers_end if forker else forkers_end, _LINK_FD)
-    os.set_blocking(_LINK_FD, True)
+    os.dup2(keepers_end if forker else forkers_end, USUAL_FD)
+    os.set_blocking(USUAL_FD, True)
     if forker:
         os.dup2(descriptors[0], _CONTROL_FD)
         os.execve(request["command"][0], [*request["command"], str(forker)], request["env"])
@@ -161,13 +171,13 @@ def _fork_attempts(link: _Link, die_with_parent: Callable[[], Any]) -> None:
     # Ahead of the request, so that no attempt waits for its fork.
     while child := os.fork():
         _, status, usage = os.wait4(child, 0)
-        os.write(_LINK_FD, b'{"status":%d,"max_rss_kib":%d}\n' % (status, usage.ru_maxrss))
+        os.write(USUAL_FD, b'{"status":%d,"max_rss_kib":%d}\n' % (status, usage.ru_maxrss))
     os.setpgid(0, 0)
     die_with_parent()
     if os.getppid() != forker:
         raise EOFError
     request, descriptors = link.receive()
-    os.write(_LINK_FD, b'{"pid":%d}\n' % os.getpid())
+    os.write(USUAL_FD, b'{"pid":%d}\n' % os.getpid())
     _take_over(request, descriptors)
 
 

@@ -172,9 +172,9 @@ inline void prepare(const Trial& trial) {
 }
 
 // With a warm start, this returns in each attempt that is forked, and `socket` is then that attempt's.
-inline Json await_start(Socket& socket) {
+inline Json await_start(Socket& socket, const warm::Arguments& arguments) {
   Json start = socket.receive();
-  if (!start.contains("warm") || socket.fd() != warm::link_fd || !warm::offer(socket, start.at("warm")))
+  if (!start.contains("warm") || socket.fd() != warm::link_fd || !warm::offer(socket, start, arguments))
     return start;
   socket = Socket(warm::link_fd);
   return socket.receive();
@@ -213,7 +213,7 @@ inline void run_by_hand(const Train& train, const Object& defaults, const Object
   try {
     socket = sdk::claim_socket();
     if (socket) {
-      Json start = sdk::await_start(*socket);
+      Json start = sdk::await_start(*socket, sdk::warm::Arguments(argv, argv + argc));
       pid = ::getpid();
       sdk::run_attempt(train, std::move(start), *socket, lease);
     } else {

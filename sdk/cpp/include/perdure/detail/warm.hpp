@@ -9,16 +9,22 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <iostream>
 #include <iterator>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -29,6 +35,8 @@ namespace perdure::sdk::warm {
 
 constexpr int link_fd = 3;
 constexpr int control_fd = 4;
+
+using Arguments = std::vector<std::string_view>;
 
 struct Request {
   Json message;
@@ -78,11 +86,35 @@ inline std::vector<std::string> own_files() {
       return std::strncmp(name.c_str(), start.c_str(), start.size()) == 0;
     };
     const bool installed = begins("/usr/") || begins("/lib") || name.find("-packages/") != std::string::npos;
-    if (begins("/") && !installed) static_cast<std::vector<std::string>*>(list)->push_back(name);
+    // The name is relative if the search path was. The program and the kernel's own library have no file.
+    std::error_code no_file;
+    const auto path = std::filesystem::absolute(name, no_file);
+    if (!installed && std::filesystem::is_regular_file(path, no_file))
+      static_cast<std::vector<std::string>*>(list)->push_back(path);
     return 0;
   };
   ::dl_iterate_phdr(add, &files);
   return files;
+}
+
+// What the runtime cannot see from outside.
+inline std::optional<std::string> find_objection(const Json& start, const Arguments& arguments) {
+  const auto too_early = [](const std::string& what) {
+    return "the program " + what + " before perdure::main. Do that in the training function instead";
+  };
+  for (const auto& variable : start.at("warm").items()) {
+    const char* value = std::getenv(variable.key().c_str());
+    if (value == nullptr || variable.value() != value) return too_early("changes " + variable.key());
+  }
+  const auto folder = start.at("dir").get<std::string>();
+  for (const std::string_view word : arguments) {
+    if (word.find(folder) != std::string_view::npos)
+      return "a wrapper has put the trial's folder in the program's arguments";
+  }
+  itimerval timer{};
+  ::getitimer(ITIMER_REAL, &timer);
+  if (timer.it_value.tv_sec != 0 || timer.it_value.tv_usec != 0) return too_early("sets an alarm");
+  return std::nullopt;
 }
 
 // OpenBLAS stops its threads at a fork. The runtime counts those that are left.
@@ -169,14 +201,16 @@ inline void fork_attempts() {
 }
 
 // Returns false at once if the runtime declines. Otherwise it returns true, in each forked attempt.
-inline bool offer(Socket& socket, const Json& variables) {
+inline bool offer(Socket& socket, const Json& start, const Arguments& arguments) {
   Json message = {{"type", "warm"}, {"pid", ::getpid()}, {"files", own_files()}};
-  for (const auto& variable : variables.items()) {
-    const char* value = std::getenv(variable.key().c_str());
-    if (value == nullptr || variable.value() != value)
-      message["unsafe"] = "the program changes " + variable.key() + " before perdure::main";
+  // Or every attempt would print what is left in the buffers.
+  std::cout.flush();
+  std::fflush(nullptr);
+  if (const auto objection = find_objection(start, arguments)) {
+    message["unsafe"] = *objection;
+  } else {
+    let_idle_pools_stop();
   }
-  let_idle_pools_stop();
   socket.send(message);
   const Request request = receive();
   if (request.message.at("type") != "keeper") return false;
