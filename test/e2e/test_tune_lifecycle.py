@@ -24,7 +24,7 @@ FIT = """
 
 def interrupt(script, command, number):
     command.signal(number)
-    command.wait_until(lambda: "the run is ending" in command.so_far().out, "the signal arrives")
+    command.wait_to_say("the run is ending")
     script.search.open_gate()
 
 
@@ -74,13 +74,14 @@ def test_restoring_a_live_run_is_refused_and_changes_nothing(script, search):
 def test_fit_always_starts_a_new_run_and_resume_takes_the_latest(script):
     facts = script.run("""
         def search(samples, **more):
-            found = tune.run(lambda config: 1, name="run", storage_path=HERE, num_samples=samples, **more)
-            return [os.path.basename(found.experiment_path), len(found.trials)]
+            train = lambda config: {"of": tune.get_context().get_experiment_name()}
+            found = tune.run(train, name="run", storage_path=HERE, num_samples=samples, **more)
+            return [os.path.basename(found.experiment_path), [row["of"] for row in found.results.values()]]
 
         os.mkdir(RUN)
         say(runs=[search(1, resume="AUTO"), search(2), search(3, resume=True)])
     """)
-    assert facts["runs"] == [["run", 1], ["run-2", 2], ["run-2", 3]]
+    assert facts["runs"] == [["run", ["run"]], ["run-2", ["run"] * 2], ["run-2", ["run"] * 3]]
     assert "is taken" in script.output
 
 

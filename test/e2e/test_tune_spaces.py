@@ -194,3 +194,12 @@ def test_options_that_are_not_json_may_be_added_but_not_moved(script):
     assert "the options of `f` have moved" in moved
     assert added == [[1, 1], [2, 2], [3, 3]]
     assert "has changed" not in script.output
+
+
+def test_restoring_with_a_space_whose_options_have_moved_is_refused(script):
+    refusal = script.start("""
+        one, two, train = lambda: 1, lambda: 2, lambda config: config["f"]()
+        tune.Tuner(train, param_space={"f": tune.grid_search([one, two])}, run_config=at_run()).fit()
+        tune.Tuner.restore(RUN, train, param_space={"f": tune.grid_search([two, one])}).fit()
+    """).finish(1)
+    assert "the options of `f` have moved" in refusal.err

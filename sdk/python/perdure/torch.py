@@ -65,7 +65,7 @@ def load(
     # Scheduler and NumPy state are more than weights, and the file is the search's own work.
     checkpoint = torch.load(Path(directory, _FILE), map_location="cpu", weights_only=False)
     saved = checkpoint["objects"]
-    if checkpoint.get("unwrapped"):  # Earlier releases saved the wrapper.
+    if checkpoint.get("unwrapped"):  # Older checkpoints hold the wrapper's state.
         objects = _unwrapped(objects)
     if missing := [name for name in objects if name not in saved]:
         raise ValueError(

@@ -12,7 +12,7 @@ from .._unsupported import refuse_if
 from ._core import driver, run_files
 from ._core.arguments import explains_arguments, settings_of
 from ._core.errors import TuneError
-from ._core.experiment import Request, plan_search, run_directory
+from ._core.experiment import Request, plan_continuation, plan_search, run_directory
 from ._core.paths import local_path
 from ._core.subject import Subject
 from .analysis import ExperimentAnalysis
@@ -113,12 +113,11 @@ def run(
             f'{place} holds no search to resume. Check `name`, or pass resume="AUTO" to start one.'
         )
 
-    search = plan_search(request, earlier or place)
     if earlier:
-        stored, _ = run_files.read_settings(earlier)
-        search.document.update(name=stored["name"], seed=stored["seed"])
+        search = plan_continuation(request, earlier)
         outcome = driver.resume(search, subject, progress_reporter, flags)
     else:
+        search = plan_search(request, place)
         outcome = driver.start(search, subject, progress_reporter)
     failed = [trial for trial in outcome.trials if trial.status == trial.ERROR]
     if failed and raise_on_failed_trial and not outcome.interrupted:

@@ -21,7 +21,6 @@ from .paths import replace_file
 from .records import TrialRecord, read_status, read_trials
 from .run_files import Search
 from .runtime import Ending, run_session
-from .space_changes import check_options
 from .subject import Subject
 
 _REFUSED = 2
@@ -64,8 +63,6 @@ def resume(
     search: Search, subject: Subject, reporter: CLIReporter | None, leftovers: Sequence[str]
 ) -> Outcome:
     flags, pickles = _prepare(search, subject)
-    if search.space_is_new:
-        _compare_spaces(search)
     file = run_files.experiment_file(search.run)
     earlier_file, earlier_objects = file.read_bytes(), run_files.objects_in_use(search.run)
     run_files.write_search(search, pickles)
@@ -77,14 +74,6 @@ def resume(
     elif ending.status in (0, 1):  # Otherwise the journal may still name the earlier ones.
         run_files.remove_objects(search.run, earlier_objects - objects)
     return _conclude(search, ending, reporter)
-
-
-def _compare_spaces(search: Search) -> None:
-    try:
-        earlier = run_files.read_search(search.run).space
-    except (ImportError, AttributeError):  # It held something that the script no longer has.
-        return
-    check_options(earlier, search.space)
 
 
 def _prepare(search: Search, subject: Subject) -> tuple[list[str], dict[str, Frozen]]:

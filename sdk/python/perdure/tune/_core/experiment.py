@@ -24,8 +24,9 @@ from ..tune_config import TuneConfig
 from . import machine
 from .mutations import without_functions
 from .paths import local_path
-from .run_files import Search
+from .run_files import Search, read_search, read_settings
 from .space import Json, Space
+from .space_changes import check_options
 from .subject import Subject
 
 #: The metric of a function that returns a bare number.
@@ -89,17 +90,32 @@ def plan_search(request: Request, run: Path) -> Search:
         "first_checkpoint": subject.first_checkpoint,
         "verbose": request.run_config.verbose != 0,
     }
-    search = Search(run, _plain(_present(**document)), setup, space, space_is_new=True)
+    search = Search(run, _plain(_present(**document)), setup, space)
     _bind_to_this_process(search, subject)
+    return search
+
+
+def plan_continuation(request: Request, run: Path) -> Search:
+    """All of today's arguments for the search in `run`, which keeps only its name and its seed."""
+    search = plan_search(request, run)
+    document, setup = read_settings(run)
+    search.document.update(name=document["name"], seed=document["seed"])
+    search.setup["experiment"] = setup["experiment"]
+    try:
+        earlier = read_search(run).space
+    except (ImportError, AttributeError):  # It held something that the script no longer has.
+        return search
+    check_options(earlier, search.space)
     return search
 
 
 def replan_search(search: Search, subject: Subject, param_space: Mapping[str, Any] | None) -> None:
     """Gives a stored search the trainable of today, with its resources, and perhaps a new space."""
     if param_space is not None:
-        search.space = Space(subject.own_space(param_space), search.space.sources["mutations"])
-        search.document["space"] = search.space.document
-        search.space_is_new = True
+        space = Space(subject.own_space(param_space), search.space.sources["mutations"])
+        check_options(search.space, space)
+        search.space = space
+        search.document["space"] = space.document
     if resources := subject.resources(search.space.sources["param_space"]):
         search.document["resources"] = resources
     _bind_to_this_process(search, subject)

@@ -20,9 +20,12 @@ _SAME_FOR_ALL = "All trials ask alike, and memory is measured for each. Give pla
 def resources_setting(request: object) -> Json:
     """For one process. Ray's `memory` is bookkeeping and ours is a limit, so only a size in words is one."""
     if isinstance(request, ScalingConfig):
-        return (
-            {**scaling_setting(request), "num_workers": None} if request.num_workers == 1 else _refuse_gang()
+        refuse_if(
+            request.num_workers != 1,
+            "several workers for a plain function",
+            "Pass a TorchTrainer to the Tuner.",
         )
+        return {**scaling_setting(request), "num_workers": None}
     if isinstance(request, PlacementGroupFactory):
         request = request.required_resources
     if not isinstance(request, Mapping):
@@ -53,10 +56,6 @@ def scaling_setting(scaling: ScalingConfig) -> Json:
     usual: dict[str, Any] = {"gpu": 1} if scaling.use_gpu else {"cpu": 1}
     request = {**usual, "gpu_memory": scaling.gpu_memory, **given}
     return {**resources_setting(request), "num_workers": int(scaling.num_workers)}
-
-
-def _refuse_gang() -> Json:
-    raise UnsupportedError("several workers for a plain function", "Pass a TorchTrainer to the Tuner.")
 
 
 def _gpu_setting(gpus: float, gpu_memory: object) -> Json:

@@ -24,7 +24,8 @@ from .freezing import Frozen, file_pieces, map_file, thaw
 from .paths import replace_file, sync_folder
 from .space import Json, Space
 
-_OF_A_RUN = ("checkpoints", "cluster", "journal", "lock", "shared", "staging", "trials", "tune")
+# A folder that holds any of these is taken: by a run, or by files that one would mistake for its own.
+_RESERVED_NAMES = ("checkpoints", "cluster", "journal", "lock", "shared", "staging", "trials", "tune")
 
 _LAUNCHER = b'''"""Starts one trial of a search made with perdure.tune."""
 
@@ -52,8 +53,6 @@ class Search:
     document: Json
     setup: Json
     space: Space
-    #: Whether `space` comes from the script, and not from the run.
-    space_is_new: bool = False
 
 
 def experiment_file(run: Path) -> Path:
@@ -166,7 +165,7 @@ def _siblings(run: Path) -> Iterator[Path]:
 def _is_free(place: Path) -> bool:
     if not place.is_dir():
         return not os.path.lexists(place)
-    return not any(os.path.lexists(place / name) for name in _OF_A_RUN)
+    return not any(os.path.lexists(place / name) for name in _RESERVED_NAMES)
 
 
 def _moves_into(folder: Path, place: Path) -> bool:
