@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import signal
 import time
-from dataclasses import replace
 
 from . import processes
 from .search import Load, Search, Tool
@@ -39,8 +38,7 @@ def reports_per_second(tool: Tool, load: Load) -> float:
 
 def life_of_one_trial(tool: Tool, *, is_a_process: bool) -> dict[str, float]:
     """It reports once and sleeps. It is killed, and then everything is."""
-    load = replace(Load(), idle_seconds=3600)
-    with Search(tool, load) as search:
+    with Search(tool, Load(idle_seconds=3600)) as search:
         launched_at = search.launch()
         (first,) = search.wait_for("began")
         figures = {"launch": first.time - launched_at}

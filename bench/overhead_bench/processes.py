@@ -12,7 +12,9 @@ from pathlib import Path
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def adopt_orphans() -> None:
+def confine() -> None:
+    """Holds all that this process starts to two cores, and keeps their orphans among its descendants."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 

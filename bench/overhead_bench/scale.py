@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import resource
 import statistics
 import subprocess
@@ -98,7 +97,7 @@ class Scale:
         what = f"Another trial's slowest report meanwhile ({beside} beside the plain write)"
         yield under(what, slowest, 0.05, figures.seconds)
 
-    def slow_sync(self) -> Iterator[Verdict]:
+    def slow_sync(self) -> list[Verdict]:
         """No target is set for these, so they are only printed."""
         slow = {"LD_PRELOAD": str(self._build / "bench" / "libslow_sync.so")}
         wide = {"resources": {"cpus": 0.125}}
@@ -111,7 +110,7 @@ class Scale:
         for title, load in loads.items():
             usual, slowed = (self._median_rate(replace(load, env=env)) for env in ({}, slow))
             print(f"- {title}: {usual} on this disk, {slowed} with 10 ms added to each sync", flush=True)
-        yield from ()
+        return []
 
     def _median_rate(self, load: Load) -> str:
         def once() -> float:
@@ -137,8 +136,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    processes.adopt_orphans()
+    processes.confine()
     print(f"{figures.machine()}.\n", flush=True)
     scale = Scale(options.build)
     return figures.conclude(verdict for part in options.only for verdict in getattr(scale, part)())

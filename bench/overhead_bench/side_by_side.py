@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -158,8 +157,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, choices=range(1, 100), metavar="N", default=3)
     parser.add_argument("--only", nargs="+", choices=COLUMNS, default=COLUMNS)
     options = parser.parse_args()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    processes.adopt_orphans()
+    processes.confine()
 
     samples: dict[tuple[str, str], list[float]] = defaultdict(list)
     # In turns, so that a slow spell of the machine does not fall on one tool.

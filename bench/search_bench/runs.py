@@ -1,4 +1,4 @@
-"""Runs every sampler on every problem and seed, and turns the outcomes into regrets."""
+"""Runs every sampler on every problem and seed, and collects their final losses."""
 
 from __future__ import annotations
 
