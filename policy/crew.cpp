@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "policy/exits.hpp"
+
 namespace perdure {
 namespace {
 
@@ -13,7 +15,7 @@ void raise_to(MemoryLevel& worst, const MemoryLevel& other) {
 }  // namespace
 
 bool RankNews::exited_cleanly() const {
-  return exited && exited->exit.kind == ExitKind::exited && exited->exit.code == 0;
+  return exited && is_clean_exit(exited->exit);
 }
 
 bool RankNews::failed() const {

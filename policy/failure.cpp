@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "policy/backoff.hpp"
+#include "policy/exits.hpp"
 #include "policy/leak.hpp"
 #include "policy/orders.hpp"
 #include "policy/probation.hpp"
@@ -81,7 +82,7 @@ Diagnosis diagnose_exit(const Settings& settings, const TrialRecord& trial, cons
     if (winding && winding->stop) return {.outcome = Outcome::stopped, .stop = winding->stop};
     return {.outcome = Outcome::interrupted};
   }
-  const bool clean = exit.kind == ExitKind::exited && exit.code == 0;
+  const bool clean = is_clean_exit(exit);
   if (clean && !attempt.verdict.save) return {.outcome = Outcome::completed};
   if (const auto& lease = attempt.ranks.at(exited.key.rank); has_filled_its_own_disk(exit, lease.own_disk))
     return failure(Outcome::interrupted,

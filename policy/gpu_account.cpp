@@ -34,6 +34,10 @@ std::uint64_t listed_use(const GpuReading& reading, const AttemptKey& key) {
   return found == reading.attempts.end() ? 0 : found->bytes;
 }
 
+Eviction eviction_from_broken(const GpuInfo& gpu, const GpuHealthWatch& health) {
+  return {Symptom::gpu_fault, fmt::format("GPU {} failed: {}", gpu.index, health.detail())};
+}
+
 }  // namespace
 
 void GpuAccount::hear(const Tenancy& tenancy, Time now) {
@@ -173,7 +177,7 @@ void GpuAccount::watch_over(Seat& seat, std::uint64_t room) {
   }
   if (seat.eviction) return;
   if (health_.health() == GpuHealth::quarantined) {
-    seat.eviction = {Symptom::gpu_fault, fmt::format("GPU {} failed: {}", gpu_.index, health_.detail())};
+    seat.eviction = eviction_from_broken(gpu_, health_);
   } else if (const auto held = seat.tenant.breach()) {
     seat.eviction = {Symptom::gpu_oom,
                      fmt::format("it was ended for holding {} of GPU {}", bytes_text(*held), gpu_.index)};
@@ -208,8 +212,7 @@ void GpuAccount::finish_departure(Seat& seat) {
   // Until its memory is back, a stranger who crowded it out cannot be told from the attempt itself.
   const bool in_doubt = seat.tenant.told().symptom == Symptom::gpu_oom && seat.tenant.lease().alone;
   if (in_doubt && outside_.returning() > 0 && health_.health() == GpuHealth::usable) return;
-  if (failed && !seat.eviction)
-    seat.eviction = {Symptom::gpu_fault, fmt::format("GPU {} failed: {}", gpu_.index, health_.detail())};
+  if (failed && !seat.eviction) seat.eviction = eviction_from_broken(gpu_, health_);
   seat.least_room = std::min({seat.least_room, seat.room, room_beside(0)});
   seat.stage = Stage::out;
   seat.handled = seat.tenant.told().serial;

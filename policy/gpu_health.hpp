@@ -14,12 +14,12 @@ class GpuHealthWatch {
   /// An attempt found it busy or faulty, though the driver may show no cause. It is left alone for a while.
   void note_setback(std::uint64_t outside, bool exclusive, Time now);
   void note_success() { setbacks_ = 0; }
-  void quarantine(std::string reason);
 
   [[nodiscard]] GpuHealth health() const { return health_; }
   [[nodiscard]] const std::string& detail() const { return detail_; }
 
  private:
+  void quarantine(std::string reason);
   [[nodiscard]] std::string why_busy(const GpuSight& sight, bool occupied, Time now) const;
 
   GpuHealth health_ = GpuHealth::usable;

@@ -36,8 +36,7 @@ std::optional<std::string> find_gang_shortfall(const Resources& wanted, const No
   const auto lacks = [&](std::string_view each, std::string_view there_is, std::string_view remedy) {
     return fmt::format(
         "each trial has {} ranks with {} each, but there {}. Lower resources.num_workers{}, or bring more "
-        "machines "
-        "with --listen.",
+        "machines with --listen.",
         ranks, each, there_is, remedy);
   };
   if (ranks * wanted.gpus > suitable_gpus) {

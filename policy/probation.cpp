@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/exits.hpp"
+
 namespace perdure {
 namespace {
 
@@ -24,8 +26,7 @@ Probation::Findings Probation::hear_life(const std::string& node, TrialId trial)
 
 void Probation::hear_exit(const std::string& node, const Exited& exited) {
   const auto& exit = exited.exit;
-  const bool is_clean = exit.kind == ExitKind::exited && exit.code == 0;
-  const bool failed_by_itself = exited.hung || (!is_clean && !exit.terminated && !exit.secondary);
+  const bool failed_by_itself = exited.hung || (!is_clean_exit(exit) && !exit.terminated && !exit.secondary);
   if (failed_by_itself && exit.symptom == Symptom::unknown && !is_proven(node))
     failed_on_[exited.key.trial].insert(node);
 }

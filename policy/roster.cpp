@@ -12,6 +12,8 @@ namespace {
 /// Ten minutes, by default.
 constexpr int timeouts_set_aside = 20;
 
+constexpr const char* agent_started_again = "its agent was started again";
+
 NodeRecord newcomer(const NodeInfo& node, std::uint64_t incarnation) {
   return {.name = node.name,
           .incarnation = incarnation,
@@ -43,7 +45,7 @@ Roster::NodeChanges Roster::hear(std::uint64_t incarnation, const Heartbeat& bea
   auto& member = place->second;
   if (is_new || incarnation > member.record.incarnation) {
     if (!is_new && is_attached(member.record.state))
-      changes.push_back(change(member, NodeState::lost, now, "its agent was started again"));
+      changes.push_back(change(member, NodeState::lost, now, agent_started_again));
     member.record = newcomer(beat.node, incarnation);
     changes.push_back(change(member, NodeState::present, now, why_unfit(beat.node, wanted)));
   }
@@ -95,10 +97,7 @@ const NodeRecord* Roster::find(const std::string& name) const {
 
 NodeRecord Roster::record_of(const std::string& name, std::uint64_t incarnation) const {
   if (const auto* node = find(name); node != nullptr && node->incarnation == incarnation) return *node;
-  return {.name = name,
-          .incarnation = incarnation,
-          .state = NodeState::lost,
-          .detail = "its agent was started again"};
+  return {.name = name, .incarnation = incarnation, .state = NodeState::lost, .detail = agent_started_again};
 }
 
 bool Roster::counts_on(const std::string& name, std::uint64_t incarnation) const {

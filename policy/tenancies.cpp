@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "policy/exits.hpp"
+
 namespace perdure {
 namespace {
 
@@ -80,7 +82,7 @@ std::vector<GpuStatus> Tenancies::statuses() const {
 
 Exit Tenancies::explain(Exit exit, bool killed) const {
   const auto why = eviction();
-  if (!why || (exit.kind == ExitKind::exited && exit.code == 0)) return exit;
+  if (!why || is_clean_exit(exit)) return exit;
   if (killed) exit.terminated = false;
   exit.symptom = why->symptom;
   exit.at_limit = why->symptom == Symptom::gpu_oom;
