@@ -131,6 +131,8 @@ class Shortage {
     if (trial_.uncharged_setbacks == 0) return false;
     const auto& before = trial_.attempts.at(trial_.attempts.size() - 2);
     if (before.outcome != (on_gpu_ ? Outcome::gpu_oom : Outcome::host_oom)) return false;
+    // `num_workers` may have been raised since.
+    if (exited_.key.rank >= before.ranks.size()) return false;
     const auto& had = before.ranks.at(exited_.key.rank);
     if (!on_gpu_) return had.memory >= had.most_memory;
     return std::ranges::all_of(had.gpus, [&](const GpuLease& gpu) {

@@ -230,6 +230,17 @@ BOOST_AUTO_TEST_CASE(a_host_allocation_that_is_always_refused_is_infeasible_but_
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_rank_that_the_attempt_before_did_not_have_is_retried_like_any_other) {
+  test::RunBuilder run;
+  const RankLease all{.memory = 64 * gibibyte, .most_memory = 64 * gibibyte};
+  const Exit refused{.code = 1, .symptom = Symptom::host_oom};
+  run.start(all);
+  run.exit(refused);
+  run.add(next_attempt(run.settings(), run.entry(), {all, all}, 1));
+  const auto ended = run.exited({.key = {0, 2, 1}, .exit = refused});
+  BOOST_TEST((ended.outcome == Outcome::host_oom && ended.state == TrialState::pending));
+}
+
 BOOST_AUTO_TEST_CASE(a_busy_card_is_free_and_bounded_unless_the_cause_shows) {
   GpuRun run;
   const auto meet_busy = [&](const GpuStatus& card) {
