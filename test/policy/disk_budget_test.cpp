@@ -1,5 +1,7 @@
 #include "policy/disk_budget.hpp"
 
+#include <fmt/format.h>
+
 #include <boost/test/unit_test.hpp>
 #include <set>
 
@@ -57,7 +59,86 @@ std::optional<CheckpointId> best_id_in(const RunState& state) {
   return by_loss.empty() ? std::nullopt : std::optional(by_loss.begin()->second);
 }
 
+/// Each checkpoint takes ten bytes, and a lower loss is better.
+struct BudgetedRun {
+  RunState state;
+
+  TrialEntry& add(TrialState fate, const std::vector<double>& losses = {}) {
+    const TrialId id = state.trials.size();
+    auto& entry =
+        state.trials.emplace_back(TrialEntry{{.id = id, .state = fate, .attempts = {{.number = 1}}}});
+    for (const double loss : losses) {
+      const auto step = ++entry.record.step;
+      entry.record.score = loss;
+      entry.checkpoints.push_back({{id, 1, step}, step, {{"loss", loss}}, {.bytes = 10}});
+    }
+    return entry;
+  }
+
+  static CheckpointPolicy limit(std::uint64_t bytes) {
+    return {.score_attribute = "loss", .disk_budget = bytes};
+  }
+
+  /// As "holder:loss", in order.
+  [[nodiscard]] std::string drops_for(std::uint64_t budget) const {
+    std::string text;
+    for (const auto& [holder, id, reason] : drops_for_disk_budget(limit(budget), state)) {
+      const auto& loss = state.trials.at(id.trial).checkpoints.at(id.sequence - 1).metrics.at("loss");
+      text += fmt::format("{}{}:{}", text.empty() ? "" : " ", holder, loss.get<double>());
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::uint64_t room_in(std::uint64_t budget) const {
+    return room_for_new_trials(limit(budget), state).value();
+  }
+};
+
 }  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(the_disk_budget, BudgetedRun)
+
+BOOST_AUTO_TEST_CASE(spare_ones_go_first_then_last_ones_then_best_ones_and_each_time_the_worst) {
+  add(TrialState::completed, {5, 1, 6});  // Has the best checkpoint.
+  add(TrialState::completed, {4, 7, 3});  // The best trial.
+  add(TrialState::completed, {9, 2, 8});
+  add(TrialState::completed, {2.5, 10});
+  BOOST_TEST(drops_for(110) == "");
+  BOOST_TEST(drops_for(109) == "2:9");
+  BOOST_TEST(drops_for(0) == "2:9 1:7 0:5 1:4 3:10 2:8 0:6 3:2.5 2:2");
+}
+
+BOOST_AUTO_TEST_CASE(the_best_finished_trial_keeps_its_best_while_another_leads) {
+  add(TrialState::completed, {1, 9});
+  add(TrialState::completed, {3, 4});
+  add(TrialState::running, {2, 2.5});
+  add(TrialState::errored, {7, 8});
+  BOOST_TEST(drops_for(0) == "0:9 1:4 3:7");
+}
+
+BOOST_AUTO_TEST_CASE(one_that_a_clone_holds_counts_once_and_goes_only_when_neither_needs_it) {
+  add(TrialState::completed, {1});
+  const auto shared = add(TrialState::completed, {5, 6}).checkpoints.back();
+  auto& clone = add(TrialState::pending);
+  clone.checkpoints = {shared};
+  BOOST_TEST(checkpoint_bytes(state) == 30U);
+  BOOST_TEST(drops_for(20) == "1:5");
+  clone.record.state = TrialState::completed;
+  BOOST_TEST(drops_for(20) == "1:6 2:6");
+}
+
+BOOST_AUTO_TEST_CASE(room_is_what_is_left_by_those_that_stay_and_by_trials_that_have_yet_to_save) {
+  auto& newcomer = add(TrialState::running).record;
+  BOOST_TEST(!room_for_new_trials(limit(1), state));
+  add(TrialState::completed, {3, 2, 1});
+  add(TrialState::errored, {4, 5});
+  BOOST_TEST(room_in(39) == 0U);
+  BOOST_TEST(room_in(40) == 1U);
+  newcomer.save_support = SaveSupport::absent;
+  BOOST_TEST(room_in(40) == 2U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(retention_properties)
 
