@@ -34,7 +34,8 @@ std::optional<Measured> measurement_of(const TrialRecord& trial) {
   }
   if (early > 0 && has_succeeded(trial.state))
     measured.gpu_growth = static_cast<double>(measured.gpu_peak) / static_cast<double>(early);
-  if (trial.state == TrialState::infeasible) {
+  // An attempt has no leases if a repair of the journal could not find them.
+  if (trial.state == TrialState::infeasible && !trial.attempts.back().ranks.empty()) {
     const auto& last = trial.attempts.back();
     if (last.outcome == Outcome::gpu_oom) measured.gpu_peak = last.ranks.front().most_gpu_memory;
     if (last.outcome == Outcome::host_oom) measured.host_peak = last.ranks.front().most_memory;

@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <perdure/lineage.hpp>
 #include <set>
 #include <stdexcept>
+#include <tuple>
 
 #include "messages/overloaded.hpp"
 
@@ -26,6 +28,24 @@ std::optional<std::uint32_t> attempt_needed_by(const Event& event) {
       event.body);
 }
 
+/// Whether the record tells how the trial came by the checkpoint. A new attempt would otherwise reuse its id,
+/// or train another trial's weights with the old parameters.
+bool accounts_for(const TrialRecord& trial, const CheckpointId& id) {
+  if (!is_borrowed(trial, id)) return id.attempt <= trial.attempts.size();
+  return std::ranges::count(trial.clonings, id, &Cloning::source) > 0;
+}
+
+/// Greater for one that the trial came by later. A step can have several: from its report, a cloning and
+/// logs.
+std::tuple<std::uint64_t, std::size_t, std::uint64_t> order_of_gaining(const TrialRecord& trial,
+                                                                       const CheckpointRecord& checkpoint) {
+  const auto& id = checkpoint.id;
+  if (!is_borrowed(trial, id)) return {checkpoint.step, id.attempt, id.sequence};
+  const auto first_user = std::ranges::find(trial.attempts, id, &AttemptRecord::source);
+  return {checkpoint.step,
+          first_user == trial.attempts.end() ? trial.attempts.size() + 1 : first_user->number, 0};
+}
+
 class Mender {
  public:
   explicit Mender(JournalRemains remains) : remains_(std::move(remains)) {}
@@ -33,8 +53,13 @@ class Mender {
   MendedJournal mend(const std::function<bool(const CheckpointId&)>& is_on_disk) && {
     note_gaps();
     const bool has_gaps = !result_.losses.empty();
-    if (!remains_.events.empty()) now_ = remains_.events.begin()->second.time;
-    for (auto& [number, event] : remains_.events) take(std::move(event));
+    std::uint64_t expected = 1;
+    for (auto& [number, event] : remains_.events) {
+      now_ = event.time;
+      // At once, or the time between two sessions would count as running time.
+      if (std::exchange(expected, number + 1) != number) reach_session(session_after_gap(number));
+      take(std::move(event));
+    }
     reach_session(1);
     if (has_gaps) restore_records(is_on_disk);
     for (const auto id : nameless_)
@@ -54,6 +79,20 @@ class Mender {
     note_up_to(std::max(expected, remains_.events_written + 1));
   }
 
+  /// The session of the event with that number, as far as those up to the next gap show it. 0 if they do not.
+  [[nodiscard]] std::uint32_t session_after_gap(std::uint64_t number) const {
+    const auto& events = remains_.events;
+    if (std::holds_alternative<SessionStarted>(events.at(number).body)) return 0;
+    for (; events.contains(number); ++number) {
+      const auto& body = events.at(number).body;
+      if (std::holds_alternative<SessionStarted>(body)) break;
+      if (const auto* started = std::get_if<AttemptStarted>(&body)) return started->session;
+      if (const auto* adopted = std::get_if<AttemptAdopted>(&body)) return adopted->session;
+    }
+    // `prune` and repairs also write after a session's end, but as of that end.
+    return state_.run.ended && now_ > state_.run.last_event_at ? state_.run.session + 1 : 0;
+  }
+
   template <class Body>
   void add(Body body) {
     add(Event{.time = now_, .body = std::move(body)});
@@ -61,11 +100,15 @@ class Mender {
 
   void add(Event event) {
     apply(state_, event);
+    if (const auto id = trial_of(event)) {
+      const auto found = remains_.trials.find(*id);
+      if (found != remains_.trials.end() && found->second == state_.trials[*id].record)
+        caught_up_.insert(*id);
+    }
     result_.events.push_back(std::move(event));
   }
 
   void take(Event event) {
-    now_ = event.time;
     if (!std::holds_alternative<SessionStarted>(event.body)) reach_session(1);
     const auto id = trial_of(event);
     if (!id) return add(std::move(event));
@@ -157,9 +200,13 @@ class Mender {
 
   void restore_records(const std::function<bool(const CheckpointId&)>& is_on_disk) {
     if (!remains_.trials.empty()) create_trials_below(remains_.trials.rbegin()->first + 1);
-    for (const auto& [id, record] : remains_.trials) {
+    for (TrialId id = 0; id < state_.trials.size(); ++id) {
       auto entry = state_.trials[id];
-      if (progress_of(record) >= progress_of(entry.record)) entry.record = record;
+      if (const auto found = remains_.trials.find(id); found != remains_.trials.end()) {
+        // `progress_of` cannot tell that a record is from before a stop, a waking or a reopening.
+        if (!caught_up_.contains(id) && progress_of(found->second) >= progress_of(entry.record))
+          entry.record = found->second;
+      }
       restore_checkpoints(entry, is_on_disk);
       if (!entry.record.attempts.empty()) reach_session(entry.record.attempts.back().session);
       // A record that holds NaN differs even from itself, and is restored to no effect.
@@ -170,10 +217,18 @@ class Mender {
 
   void restore_checkpoints(TrialEntry& entry, const std::function<bool(const CheckpointId&)>& is_on_disk) {
     auto& list = entry.checkpoints;
-    for (const auto& [id, checkpoint] : remains_.checkpoints[entry.record.id]) {
-      if (std::ranges::count(list, id, &CheckpointRecord::id) > 0 || !is_on_disk(id)) continue;
-      const auto is_later = [step = checkpoint.step](const CheckpointRecord& other) {
-        return other.step > step;
+    const auto& trial = entry.record;
+    const auto& recorded = remains_.checkpoints[trial.id];
+    // A cloning gives its checkpoint the step of the last report, which may be lost.
+    for (auto& listed : list) {
+      if (const auto found = recorded.find(listed.id); found != recorded.end()) listed = found->second;
+    }
+    for (const auto& [id, checkpoint] : recorded) {
+      const bool is_listed = std::ranges::count(list, id, &CheckpointRecord::id) > 0;
+      if (is_listed || !accounts_for(trial, id) || !is_on_disk(id)) continue;
+      const auto is_later = [&trial,
+                             own = order_of_gaining(trial, checkpoint)](const CheckpointRecord& other) {
+        return order_of_gaining(trial, other) > own;
       };
       list.insert(std::ranges::find_if(list, is_later), checkpoint);
     }
@@ -183,6 +238,7 @@ class Mender {
   RunState state_;
   Time now_{};
   std::set<TrialId> nameless_;
+  std::set<TrialId> caught_up_;  // Their events have added up to their record, which so has nothing to add.
   MendedJournal result_;
 };
 
