@@ -48,17 +48,17 @@ struct ClusterStory {
     run_until([&] { return begun.contains(step); });
   }
 
-  [[nodiscard]] TrialRecord trial() const { return run.state().trials.at(0).record; }
+  [[nodiscard]] TrialRecord trial(TrialId id = 0) const { return run.state().trials.at(id).record; }
 
-  /// Trial 0's attempts, as "first step:outcome", once the run has been resumed to its finish.
-  std::string finish() {
+  /// A trial's attempts, as "first step:outcome", once the run has been resumed to its finish.
+  std::string finish(TrialId id = 0) {
     while (!run.last_end() || run.last_end()->reason != EndReason::exhausted) {
       if (!run.running()) run.start();
       run_until([this] { return !run.running(); });
     }
     BOOST_TEST(run.violations() == std::vector<std::string>{}, boost::test_tools::per_element());
     std::string story;
-    for (const auto& attempt : trial().attempts) {
+    for (const auto& attempt : trial(id).attempts) {
       story += (story.empty() ? "" : " ") + std::to_string(attempt.from_step) + ":";
       story.append(name_of(attempt.outcome.value())).append(attempt.charged ? "!" : "");
     }
@@ -95,6 +95,17 @@ BOOST_AUTO_TEST_CASE(a_drained_node_does_not_wait_past_the_grace) {
   story.start_and_reach(3);
   story.run.inject(Fault::node_drain, 0);
   BOOST_TEST(story.finish() == "0:interrupted 2:completed");
+}
+
+BOOST_AUTO_TEST_CASE(a_drain_that_the_head_has_missed_costs_one_refused_launch) {
+  ClusterStory story("{num_samples: 3, cluster: {node_timeout: 15m}}", {}, {.cpus_per_node = 2, .agents = 1});
+  story.twist = [](const TrialStep& at, StepResult& result) { result.last = result.last || at.trial == 0; };
+  story.start_and_reach(1);
+  // Trial 0 makes way for trial 2 long before the next heartbeat.
+  story.simulation.run_for(step_time - 5s);
+  story.run.inject(Fault::link_drop);
+  story.run.inject(Fault::node_drain);
+  BOOST_TEST(story.finish(2) == "0:interrupted 0:completed");
 }
 
 BOOST_AUTO_TEST_CASE(trials_wait_for_a_dead_head_and_repeat_nothing) {

@@ -123,4 +123,35 @@ BOOST_AUTO_TEST_CASE(a_population_that_fits_pauses_only_to_clone) {
   BOOST_TEST(!state.trials.at(0).record.clonings.empty());
 }
 
+BOOST_AUTO_TEST_CASE(a_member_that_cannot_run_is_cloned_only_once) {
+  const auto second_is_better = [](const TrialStep& at) {
+    return StepResult{.metrics = {{"sum", at.trial}}, .last = at.step >= 6, .duration = 10s};
+  };
+  SearchStory story(
+      "num_samples: 2, space: {x: {uniform: [0, 1]}}, "
+      "scheduler: {type: pbt, time_attr: training_iteration, perturbation_interval: 1, "
+      "hyperparam_mutations: {x: {uniform: [0, 1]}}}",
+      {}, {.trial = second_is_better});
+  story.simulation.after(5s, [&] { story.run.steer({.verb = OrderVerb::pause, .trial = 1}); });
+  const auto state = story.finish();
+  BOOST_TEST(story.run.violations().empty());
+  BOOST_TEST(state.trials.at(1).record.step == 1U);
+  BOOST_TEST(state.trials.at(0).record.clonings.size() == 1U);
+  BOOST_TEST((state.trials.at(0).record.state == TrialState::completed));
+}
+
+BOOST_AUTO_TEST_CASE(trials_that_are_given_up_as_the_run_ends_keep_to_the_disk_budget) {
+  // All start before any has saved, and stay paused with a checkpoint that the budget cannot take.
+  SearchStory story(
+      "space: {x: {grid: [9, 1, 2, 3, 4, 5]}}, checkpoints: {disk_budget: 1B}, "
+      "scheduler: {type: asha, max_t: 6, reduction_factor: 3, promote: true}",
+      {.cpus_per_node = 8});
+  const auto state = story.finish();
+  BOOST_TEST(story.run.violations().empty());
+  BOOST_TEST((story.run.last_end().value().reason == EndReason::exhausted));
+  BOOST_TEST(story.run.recoveries().at("paused_trial_given_up") > 1U);
+  for (const auto& [trial, checkpoints] : state.trials)
+    BOOST_TEST(checkpoints.size() == (trial.id == 0 ? 1U : 0U));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
