@@ -117,6 +117,11 @@ BUGS = {
 }
 
 
+def can_plant(bug: Bug, root: Path) -> bool:
+    file = root / bug.file
+    return file.exists() and file.read_text().count(bug.sound) == 1
+
+
 def copy_sources(root: Path, copy: Path) -> None:
     """Keeps the files' times, so that a later run rebuilds only what has changed."""
     shutil.rmtree(copy, ignore_errors=True)
@@ -152,6 +157,11 @@ def main() -> int:
     options = parser.parse_args()
     if unknown := set(options.bugs) - set(BUGS):
         parser.error(f"no bug is called {min(unknown)}; there are: {', '.join(BUGS)}")
+    names = options.bugs or list(BUGS)
+    if stale := [name for name in names if not can_plant(BUGS[name], options.root)]:
+        sys.exit(
+            f"the source no longer has the one line to replace for {', '.join(stale)}; update {__file__}"
+        )
 
     copy, build = options.root / ".cache/planted/source", options.root / ".cache/planted/build"
     copy_sources(options.root, copy)
@@ -162,11 +172,9 @@ def main() -> int:
         sys.exit(f"seed {failure[0]} fails with no bug planted: {failure[1]}")
 
     missed = 0
-    for name in options.bugs or BUGS:
+    for name in names:
         bug = BUGS[name]
         text = (copy / bug.file).read_text()
-        if text.count(bug.sound) != 1:
-            sys.exit(f"{bug.file} no longer has the one line that {name} replaces; update {__file__}")
         (copy / bug.file).write_text(text.replace(bug.sound, bug.broken))
         failure = first_failure(build, options.jobs, MOST_SEEDS)
         (copy / bug.file).write_text(text)
