@@ -38,8 +38,7 @@ double deviations_at(double unit) {
 Dimension::Dimension(const Parameter& parameter)
     : parameter_(&parameter), logarithmic_(is_logarithmic(parameter.distribution)) {
   const Distribution distribution = parameter.distribution;
-  if (distribution == Distribution::constant || distribution == Distribution::choice ||
-      distribution == Distribution::grid) {
+  if (!is_range(distribution)) {
     kind_ = Kind::categorical;
     for (const Json& option : parameter.arguments) {
       if (option_levels_.emplace(dump(option), options_.size()).second) options_.push_back(&option);

@@ -62,6 +62,16 @@ Json nearest_multiple(const Json& arguments, double value) {
   return multiple(arguments, clamp_to_integer(k, multiples_of(arguments)));
 }
 
+bool is_multiple(const Json& arguments, const Json& number) {
+  if (!all_integers(arguments) || !all_integers(Json::array({number}))) {
+    return nearest_multiple(arguments, number.get<double>()) == number;
+  }
+  // A large integer would not survive the trip through a double.
+  const auto [low, high] = Bounds<std::int64_t>(arguments);
+  const auto whole = number.get<std::int64_t>();
+  return low <= whole && whole <= high && whole % arguments.at(2).get<std::int64_t>() == 0;
+}
+
 /// The bounds of `[low, high]` with `high` left out.
 Bounds<std::int64_t> half_open(const Json& arguments) {
   const auto [low, high] = Bounds<std::int64_t>(arguments);
@@ -184,7 +194,7 @@ bool can_draw(const Parameter& parameter, const Json& value) {
     case Distribution::quniform:
     case Distribution::qloguniform:
     case Distribution::qrandint:
-      return value.is_number() && nearest_multiple(arguments, value.get<double>()) == value;
+      return value.is_number() && is_multiple(arguments, value);
   }
   throw std::invalid_argument("unknown distribution");
 }

@@ -5,15 +5,12 @@
 #include <utility>
 
 #include "messages/scheduling.hpp"
+#include "search/standing.hpp"
 
 namespace perdure {
 namespace {
 
 constexpr double rung_levels_per_doubling = 6;
-
-double loss_of(Mode mode, double score) {
-  return mode == Mode::min ? score : -score;
-}
 
 /// As far as the trial's state goes; its score may still make it a failure.
 Observation::Status status_by_state(const TrialRecord& trial) {
@@ -44,7 +41,7 @@ std::vector<RungLoss> rung_losses(const TrialRecord& trial, Mode mode) {
     if (!trial.clonings.empty() && mark.step > trial.clonings.front().step) continue;
     if (!std::isfinite(mark.score) || !std::isfinite(mark.rung) || mark.rung <= 0) continue;
     const auto level = static_cast<int>(std::lround(std::log2(mark.rung) * rung_levels_per_doubling));
-    if (rungs.empty() || level > rungs.back().level) rungs.push_back({level, loss_of(mode, mark.score)});
+    if (rungs.empty() || level > rungs.back().level) rungs.push_back({level, oriented(mode, mark.score)});
   }
   return rungs;
 }
@@ -62,7 +59,7 @@ Observation observation_of(const TrialRecord& trial, Placement placement, Mode m
     if (!seen.rungs.empty()) seen.loss = seen.rungs.back().loss;
   } else if (seen.status == cut_short || seen.status == finished) {
     if (trial.score && std::isfinite(*trial.score)) {
-      seen.loss = loss_of(mode, *trial.score);
+      seen.loss = oriented(mode, *trial.score);
     } else {
       seen.status = failed;
     }

@@ -14,12 +14,6 @@ namespace {
 
 using KeyPath = std::span<const std::string>;
 
-const Json* param_at(const Json& params, KeyPath path) {
-  if (path.empty()) return &params;
-  const auto inner = params.find(path.front());
-  return inner == params.end() ? nullptr : param_at(*inner, path.subspan(1));
-}
-
 void set_param(Json& params, KeyPath path, const Json& value) {
   Json* place = &params;
   for (const std::string& key : path) {
@@ -56,9 +50,7 @@ Mutator::Mutator(const Pbt& options, std::vector<Parameter> space)
 }
 
 Mutant Mutator::mutate(const Json& params, RandomStream& random) const {
-  Assignment before(space_.size());
-  for (std::size_t index = 0; index < space_.size(); ++index)
-    before[index] = param_at(params, space_[index].path);
+  const Assignment before = space_.values_in(params);
   const std::vector<bool> was_active = space_.active(before);
 
   std::vector<Json> fresh(space_.size());

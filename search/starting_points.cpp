@@ -11,14 +11,9 @@
 namespace perdure {
 namespace {
 
-bool lists_its_values(const Parameter& parameter) {
-  return parameter.distribution == Distribution::constant || parameter.distribution == Distribution::choice ||
-         parameter.distribution == Distribution::grid;
-}
-
 /// The value as the space writes it: 1.0 for 1, if the options hold only the former.
 const Json* as_listed(const Parameter& parameter, const Json* value) {
-  if (value == nullptr || !lists_its_values(parameter)) return value;
+  if (value == nullptr || is_range(parameter.distribution)) return value;
   const Json* equal = nullptr;
   for (const Json& option : parameter.arguments) {
     if (option != *value) continue;
