@@ -43,8 +43,12 @@ std::optional<Field> distribution_entry(const Field& map) {
   std::vector<Field> entries = map.entries();
   std::erase_if(entries, [](const Field& entry) { return entry.name() == "when"; });
   for (const Field& entry : entries) {
-    if (distribution_named(entry.name()) && (entry.is_list() || (entries.size() == 1 && !entry.is_map()))) {
-      return entry;
+    if (!distribution_named(entry.name()) || entry.is_map()) continue;
+    if (entry.is_list() || entries.size() == 1) return entry;
+    // YAML splits `{uniform: (0, 1)}` at its comma.
+    if (const std::string text = text_of(entry.json());
+        text.starts_with('(') && text.find(')') == std::string::npos) {
+      entry.refuse("takes a list in square brackets, as in `[0, 1]`.");
     }
   }
   if (entries.size() != 1) return std::nullopt;
@@ -59,37 +63,80 @@ std::optional<Field> distribution_entry(const Field& map) {
   return std::nullopt;
 }
 
-/// A value that is passed on as it is, checked for signs that it was meant to be drawn.
-Json read_literal(const Field& field) {
+/// Why text that a trial is given may have been meant as something else.
+std::optional<std::string> doubt_about_text(const std::string& text) {
   static const RE2 call(
       fmt::format(R"((?:tune\.)?(?:grid_search|{})\(.*\))", fmt::join(distribution_names, "|")));
-  if (field.is_map() || field.is_list()) {
-    for (const Field& inner : field.is_map() ? field.entries() : field.items()) {
-      if (distribution_named(inner.name()) && inner.is_list()) {
-        inner.refuse("a distribution cannot be inside a list. Make it a parameter of its own, with `when`.");
-      }
-      read_literal(inner);
-    }
-  } else if (const std::string text = text_of(field.json()); RE2::FullMatch(text, call)) {
-    field.note(fmt::format("`{}` is text. A distribution is a map, as in {{uniform: [0, 1]}}.", text));
-  } else if (has_decimal_comma(text)) {
-    field.note(fmt::format("`{}` is text. A number has a decimal point, not a comma.", text));
+  if (RE2::FullMatch(text, call)) return "A distribution is a map, as in {uniform: [0, 1]}.";
+  if (has_decimal_comma(text)) return std::string(decimal_point_advice);
+  if (looks_like_number(text)) return "For a number, remove the quotes.";
+  if (is_typeset_number(text)) return "For a number, type it again with a plain `-` and no space.";
+  return std::nullopt;
+}
+
+void note_doubtful_comma(const Field& list) {
+  list.note(
+      fmt::format("has {} values, as each comma ends one. Write decimals with a point, or else put a "
+                  "space after every comma.",
+                  list.items().size()));
+}
+
+/// Two numbers, as in `[0,1]`, are what a range or a pair needs, so only a longer list is in doubt.
+bool has_split_decimals(const Field& field) {
+  return field.has_doubtful_comma() && field.items().size() > 2;
+}
+
+/// What ends a refusal of the list, if its commas are the likely cause.
+std::string advice_on_commas(const Field& list) {
+  return has_split_decimals(list) ? fmt::format(" {}", decimal_point_advice) : "";
+}
+
+std::vector<Field> parts_of(const Field& field) {
+  if (field.is_map()) return field.entries();
+  return field.is_list() ? field.items() : std::vector<Field>{};
+}
+
+/// Looks for signs that a value which is passed on as it is was meant otherwise. One note does for all its
+/// parts, and the result says whether there was one.
+bool note_first_doubt(const Field& field) {
+  if (has_split_decimals(field)) {
+    note_doubtful_comma(field);
+    return true;
   }
+  if (field.is_map() || field.is_list()) return std::ranges::any_of(parts_of(field), note_first_doubt);
+  const auto doubt = field.json().is_string() ? doubt_about_text(field.text()) : std::nullopt;
+  if (doubt) field.note(fmt::format("`{}` reaches the trial as text. {}", field.text(), *doubt));
+  return doubt.has_value();
+}
+
+void refuse_inner_distributions(const Field& field) {
+  for (const Field& inner : parts_of(field)) {
+    if (distribution_named(inner.name()) && inner.is_list()) {
+      inner.refuse("a distribution cannot be inside a list. Make it a parameter of its own, with `when`.");
+    }
+    refuse_inner_distributions(inner);
+  }
+}
+
+Json read_literal(const Field& field) {
+  refuse_inner_distributions(field);
+  note_first_doubt(field);
   return field.json();
 }
 
 Json read_options(const Field& entry, Distribution distribution) {
-  Json options = Json::array();
   std::set<std::string> seen;
   for (const Field& item : entry.items()) {
-    options.push_back(read_literal(item));
-    if (distribution == Distribution::grid && !seen.insert(dump(options.back())).second) {
-      item.refuse(
-          fmt::format("has {} twice. To repeat the grid, raise `num_samples`.", dump(options.back())));
+    const std::string option = dump(item.json());
+    if (!seen.insert(option).second && distribution == Distribution::grid) {
+      item.refuse(fmt::format("has {} twice. To repeat the grid, raise `num_samples`.{}", option,
+                              advice_on_commas(entry)));
     }
   }
-  if (options.empty()) entry.refuse("has no values. Give at least one.");
-  return options;
+  if (seen.empty()) entry.refuse("has no values. Give at least one.");
+  if (!entry.has_doubtful_comma()) return read_literal(entry);
+  note_doubtful_comma(entry);
+  return entry.json();
 }
 
 Json read_numbers(const Field& entry, Distribution distribution) {
@@ -103,8 +150,9 @@ Json read_numbers(const Field& entry, Distribution distribution) {
   const std::vector<Field> items = entry.items();
   if (items.size() != count) {
     entry.refuse(fmt::format("must be {}, but the list's length is {}.{}", form, items.size(),
-                             items.size() > count ? " Write decimals with a point, not a comma." : ""));
+                             items.size() > count ? fmt::format(" {}", decimal_point_advice) : ""));
   }
+  if (has_split_decimals(entry)) note_doubtful_comma(entry);
   Json numbers = Json::array();
   for (const Field& item : items) {
     numbers.push_back(name.ends_with("randint") ? Json(item.integer()) : item.exact_number());
@@ -121,7 +169,8 @@ Parameter read_arguments(const Field& entry, Distribution distribution) {
   } else {
     parameter.arguments = read_numbers(entry, distribution);
     if (const auto problem = bounds_problem(parameter)) {
-      entry.refuse(fmt::format("{} cannot be drawn from: {}.", dump(parameter.arguments), *problem));
+      entry.refuse(fmt::format("{} cannot be drawn from: {}.{}", dump(parameter.arguments), *problem,
+                               advice_on_commas(entry)));
     }
   }
   return parameter;

@@ -8,7 +8,6 @@
 #include "experiment_file/overrides.hpp"
 #include "experiment_file/sections.hpp"
 #include "experiment_file/yaml_tree.hpp"
-#include "search/quoting.hpp"
 
 namespace perdure {
 namespace {
@@ -22,7 +21,7 @@ void settle(LoadedDefinition& loaded, Node document, const std::vector<std::stri
   }
   for (const std::string& assignment : sets) {
     Override change = parse_override(assignment);
-    apply_override(document, change, "--set " + shell_words({assignment}));
+    apply_override(document, change, flag_of(assignment));
     std::erase_if(overrides,
                   [&](const Override& earlier) { return (earlier.key + ".").starts_with(change.key + "."); });
     overrides.push_back(std::move(change));
@@ -68,7 +67,7 @@ LoadedDefinition load_experiment_file(const std::filesystem::path& file, const s
 
 std::string experiment_name(const std::filesystem::path& file, const std::vector<std::string>& sets) {
   Node document = read_settings_file(file);
-  for (const auto& set : sets) apply_override(document, parse_override(set), "--set " + shell_words({set}));
+  for (const auto& set : sets) apply_override(document, parse_override(set), flag_of(set));
   std::vector<std::string> notes;
   const Field root(document, "", notes);
   return read_name(Section(root).take("name"), root, file.stem().string());

@@ -8,6 +8,8 @@ namespace perdure::file_limits {
 inline constexpr std::size_t bytes = 1U << 20U;
 inline constexpr std::size_t depth = 32;
 inline constexpr std::size_t keys_in_map = 1000;
+/// With the keys that lead to it, as every value below it carries them all for its messages.
+inline constexpr std::size_t key_bytes = 1024;
 
 /// These two count an alias as all that it stands for.
 inline constexpr std::size_t values = 100'000;

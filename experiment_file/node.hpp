@@ -19,6 +19,8 @@ struct Node {
   std::string key{};
   Json scalar{};
   std::vector<Node> children{};
+  /// A list that is written as if some of its commas marked decimals.
+  bool has_doubtful_comma = false;
 
   [[nodiscard]] const Node* find(std::string_view name) const;
   [[nodiscard]] Json json() const;

@@ -74,7 +74,7 @@ std::string text_at(Node document, std::string_view key) {
 }  // namespace
 
 Override parse_override(const std::string& assignment) {
-  const std::string flag = "--set " + shell_words({assignment});
+  const std::string flag = flag_of(assignment);
   const auto equals = assignment.find('=');
   std::string key = assignment.substr(0, equals);
   if (equals == std::string::npos || ("." + key + ".").find("..") != std::string::npos) {
@@ -84,8 +84,12 @@ Override parse_override(const std::string& assignment) {
   return {std::move(key), std::move(value)};
 }
 
+std::string flag_of(const std::string& assignment) {
+  return "--set " + shell_words({assignment});
+}
+
 std::string flag_of(const Override& change) {
-  return "--set " + shell_words({change.key + "=" + text_of(change.value)});
+  return flag_of(change.key + "=" + text_of(change.value));
 }
 
 void apply_override(Node& document, const Override& change, const std::string& origin) {

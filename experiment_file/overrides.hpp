@@ -10,7 +10,8 @@ namespace perdure {
 /// Reads the text after `--set`.
 Override parse_override(const std::string& assignment);
 
-/// The flag that makes this override.
+/// The flag as it is typed.
+std::string flag_of(const std::string& assignment);
 std::string flag_of(const Override& change);
 
 /// Puts the value at its key, making the maps that lead there.

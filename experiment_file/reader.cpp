@@ -12,8 +12,6 @@
 namespace perdure {
 namespace {
 
-constexpr std::string_view decimal_point_advice = "Write decimals with a point, not a comma.";
-
 std::optional<bool> truth_of(const Json& scalar) {
   const std::string word = lower_case(text_of(scalar));
   if (word == "true" || word == "yes" || word == "on") return true;
@@ -30,8 +28,6 @@ std::string describe_node(const Node& node) {
 
 std::string advice_for_key(const std::string& key, const std::vector<std::string>& known,
                            const std::vector<std::string>& elsewhere) {
-  // `{cpus: 0,5}` has the keys `cpus` and `5`.
-  if (has_decimal_comma("0," + key)) return std::string(decimal_point_advice);
   const auto moved =
       std::ranges::find_if(elsewhere, [&](const std::string& name) { return name.ends_with("." + key); });
   return moved != elsewhere.end() ? fmt::format("Did you mean `{}`?", *moved) : suggest_spelling(key, known);
@@ -42,6 +38,13 @@ std::string advice_for_key(const std::string& key, const std::vector<std::string
 Field Field::inner(const Node& child) const {
   if (is_list()) return {child, key_, *notes_};
   return {child, key_.empty() ? child.key : key_ + "." + child.key, *notes_};
+}
+
+std::vector<Field> Field::children() const {
+  std::vector<Field> fields;
+  fields.reserve(node_->children.size());
+  for (const Node& child : node_->children) fields.push_back(inner(child));
+  return fields;
 }
 
 void Field::expect(std::string_view wanted) const {
@@ -56,18 +59,12 @@ void Field::note(std::string_view warning) const {
 
 std::vector<Field> Field::entries() const {
   if (!is_map()) expect("a map of `key: value` entries");
-  std::vector<Field> fields;
-  fields.reserve(node_->children.size());
-  for (const Node& child : node_->children) fields.push_back(inner(child));
-  return fields;
+  return children();
 }
 
 std::vector<Field> Field::items() const {
   if (!is_list()) expect("a list, as in `[a, b]`");
-  std::vector<Field> fields;
-  fields.reserve(node_->children.size());
-  for (const Node& child : node_->children) fields.push_back(inner(child));
-  return fields;
+  return children();
 }
 
 std::vector<Field> Field::numbered_items() const {

@@ -29,6 +29,8 @@ class Field {
   /// It is `false`, `no` or `off`.
   [[nodiscard]] bool is_off() const;
   [[nodiscard]] bool is_on() const;
+  /// It is a list like `[0,1, 0,5]` or `[0,1]`, whose commas may be meant to mark decimals.
+  [[nodiscard]] bool has_doubtful_comma() const { return node_->has_doubtful_comma; }
 
   [[nodiscard]] std::vector<Field> entries() const;
   [[nodiscard]] std::vector<Field> items() const;
@@ -64,6 +66,7 @@ class Field {
   [[nodiscard]] std::optional<Json> as_number() const;
   [[nodiscard]] std::optional<Json> as_whole_number() const;
   [[nodiscard]] Field inner(const Node& child) const;
+  [[nodiscard]] std::vector<Field> children() const;
 
   const Node* node_;
   std::string key_;

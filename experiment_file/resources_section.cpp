@@ -101,8 +101,7 @@ void read_gpu_keys(Section& section, Resources& resources) {
     if (resources.gpus == 0) {
       memory->refuse(
           "needs a GPU, but `gpus` is 0. Set `gpus` to 1, or to run without one, remove `gpu_memory` or set "
-          "it "
-          "to null.");
+          "it to null.");
     }
   }
   if (const auto guess = section.take("gpu_memory_guess")) {
@@ -151,8 +150,7 @@ void check_visible_devices(const Field& env, const Resources& resources) {
   if (!variable || resources.gpus == 0) return;
   variable->refuse(
       "cannot go with `resources.gpus` or `gpu_memory`, which set it to each trial's own GPUs. Remove it, "
-      "and "
-      "choose the search's GPUs with `--gpus 0,1`.");
+      "and choose the search's GPUs with `--gpus 0,1`.");
 }
 
 void check_rank_variables(const Field& env, const Resources& resources) {
@@ -185,8 +183,7 @@ void check_rank_command(const Field& command, const Settings& settings) {
   if (settings.resources.num_workers == 1 || std::ranges::none_of(settings.command, launches_ranks)) return;
   command.note(
       "starts ranks of its own inside each of the `resources.num_workers`. Perdure does what torchrun does, "
-      "so "
-      "name the program itself, as in `command: [python3, train.py]`.");
+      "so name the program itself, as in `command: [python3, train.py]`.");
 }
 
 }  // namespace perdure

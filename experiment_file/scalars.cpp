@@ -77,12 +77,30 @@ std::optional<Json> parse_number(std::string_view text) {
 }
 
 bool has_decimal_comma(std::string_view text) {
-  static const RE2 pattern(R"([-+]?\d+,\d+\s*[[:alpha:]%]*)");
+  static const RE2 pattern(R"([-+]?\d+(,\d+|(,\d{3})+,000)([eE][-+]?\d+)?[\s\x{a0}\x{202f}]*[[:alpha:]%]*)");
   return matches_whole(text, pattern);
 }
 
+bool starts_with_doubtful_list(std::string_view source) {
+  // Enough for any list that is typed by hand. Each alias of a list is looked at anew.
+  constexpr std::size_t reach = 1024;
+  static const RE2 list(fmt::format(R"((&\S+\s+)?\[\s*({0}((,\s|\s*;)\s*{0})+|-?0,\d+|-?\d+,0\d+)\s*)",
+                                    R"([-+]?\d+([.,]\d+)?([eE][-+]?\d+)?)"));
+  static const RE2 comma_in_digits(R"((?s).*\d,\d.*)");
+  source = source.substr(0, reach);
+  source = source.substr(0, source.find(']'));
+  return matches_whole(source, list) && matches_whole(source, comma_in_digits);
+}
+
+bool is_typeset_number(std::string text) {
+  static const RE2 dash(R"([\x{2212}\x{2013}])");
+  static const RE2 space(R"([\x{a0}\x{202f}])");
+  const int replaced = RE2::GlobalReplace(&text, dash, "-") + RE2::GlobalReplace(&text, space, "");
+  return replaced > 0 && looks_like_number(text);
+}
+
 std::optional<double> parse_seconds(std::string_view text) {
-  static const RE2 part(R"(\s*(\d+\.?\d*|\.\d+)\s*([[:alpha:]]+)\s*)");
+  static const RE2 part(R"(\s*(\d+\.?\d*|\.\d+)[\s\x{a0}\x{202f}]*([[:alpha:]]+)\s*)");
   re2::StringPiece rest(text.data(), text.size());
   std::optional<double> total;
   double amount = 0;

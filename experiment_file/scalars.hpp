@@ -10,6 +10,9 @@
 // Numbers, durations and sizes, as people write them.
 namespace perdure {
 
+inline constexpr std::string_view decimal_point_advice =
+    "Write decimals with a point, and no comma in a number.";
+
 /// Whether unquoted text stands for a number, such as 12, 1_000, 1e-3, 0x1f or .inf. Digits after a leading
 /// zero, as in 007, are a label.
 bool looks_like_number(std::string_view text);
@@ -17,7 +20,15 @@ bool looks_like_number(std::string_view text);
 /// The number, or nothing if there is none or it does not fit in 64 bits. Leading zeros are allowed.
 std::optional<Json> parse_number(std::string_view text);
 
+/// Whether it is a number or an amount with a comma inside, such as 0,5 or 1,5h or 1,000,000.
 bool has_decimal_comma(std::string_view text);
+
+/// Whether `source` starts with a list like `[0,1, 0,5]` or `[0,1]`, which may be meant to hold decimals.
+/// One like `[64,64]` or `[1,2,3]` is only written tightly.
+bool starts_with_doubtful_list(std::string_view source);
+
+/// Whether it would be a number, but for a typographic minus or a no-break space.
+bool is_typeset_number(std::string text);
 
 /// Reads amounts with units, such as "90s", "1.5 hours" or "1h30m", as seconds.
 std::optional<double> parse_seconds(std::string_view text);

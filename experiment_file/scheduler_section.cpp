@@ -162,7 +162,7 @@ void check_population(const Field& field, const Settings& settings) {
 }
 
 void read_scheduler(const Field& field, Settings& settings) {
-  const std::string type = type_of_algorithm(field, "asha").one_of({"fifo", "asha", "median", "pbt"});
+  const std::string type = read_algorithm_type(field, {"fifo", "asha", "median", "pbt"}, "asha");
   if (type == "fifo") return expect_no_options(field, type);
   if (type == "asha") settings.scheduler = read_asha(field);
   if (type == "median") settings.scheduler = read_median(field);

@@ -4,7 +4,7 @@
 namespace perdure {
 
 SearchSettings read_search(const Field& field, const Settings& so_far) {
-  const std::string type = type_of_algorithm(field, "tpe").one_of({"random", "grid", "sobol", "tpe", "gp"});
+  const std::string type = read_algorithm_type(field, {"random", "grid", "sobol", "tpe", "gp"}, "tpe");
   if (type != "tpe" && type != "gp") {
     expect_no_options(field, type);
     // One searcher does both `random` and `grid`: the space says which parameters form a grid.

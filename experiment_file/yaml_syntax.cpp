@@ -16,35 +16,49 @@
 namespace perdure {
 namespace {
 
-/// Follows a parse without keeping its content.
+/// Follows a parse without keeping its content, and so can refuse one whose tree would take too much memory.
 struct DocumentWatcher final : YAML::EventHandler {
   using Mark = YAML::Mark;
   using Anchor = YAML::anchor_t;
   using Style = YAML::EmitterStyle::value;
 
+  explicit DocumentWatcher(const OriginOfLine& origin) : origin_of(&origin) {}
+
   void OnDocumentStart(const Mark& mark) override {
     start = mark;
     empty = true;
   }
-  void OnScalar(const Mark&, const std::string&, Anchor, const std::string&) override { empty = false; }
-  void OnSequenceStart(const Mark&, const std::string&, Anchor, Style) override { empty = false; }
-  void OnMapStart(const Mark&, const std::string&, Anchor, Style) override { empty = false; }
-  void OnNull(const Mark&, Anchor) override {}
-  void OnAlias(const Mark&, Anchor) override {}
+  void OnScalar(const Mark& mark, const std::string&, Anchor, const std::string&) override { add(mark); }
+  void OnSequenceStart(const Mark& mark, const std::string&, Anchor, Style) override { add(mark); }
+  void OnMapStart(const Mark& mark, const std::string&, Anchor, Style) override { add(mark); }
+  void OnNull(const Mark& mark, Anchor) override { count(mark); }
+  void OnAlias(const Mark& mark, Anchor) override { count(mark); }
   void OnSequenceEnd() override {}
   void OnMapEnd() override {}
   void OnDocumentEnd() override {}
 
+  void add(const Mark& mark) {
+    empty = false;
+    count(mark);
+  }
+
+  void count(const Mark& mark) {
+    // Each value may have a key.
+    if (++nodes > 2 * file_limits::values) refuse_input((*origin_of)(mark.line + 1), "", too_many_values());
+  }
+
+  const OriginOfLine* origin_of;
   Mark start{};
   bool empty = true;
+  std::size_t nodes = 0;
 };
 
 /// Where text follows the first document. YAML::Load ignores it, and YAML::LoadAll never returns from a
 /// stray comma.
-std::optional<YAML::Mark> find_trailing_text(const std::string& text) {
+std::optional<YAML::Mark> find_trailing_text(const std::string& text, const OriginOfLine& origin_of) {
   std::istringstream stream(text);
   YAML::Parser parser(stream);
-  DocumentWatcher watcher;
+  DocumentWatcher watcher(origin_of);
   if (!parser.HandleNextDocument(watcher) || !parser.HandleNextDocument(watcher)) return std::nullopt;
   if (watcher.empty && !parser.HandleNextDocument(watcher)) return std::nullopt;
   return watcher.start;
@@ -63,6 +77,8 @@ std::string syntax_advice(const std::string& error, const std::string& line) {
     return "Put text that holds backslashes in 'single quotes'.";
   }
   if (RE2::PartialMatch(line, R"(^ *\t)")) return "Indent with spaces, not tabs.";
+  if (line.starts_with("```")) return "Remove the lines of backticks, which are Markdown's.";
+  if (RE2::PartialMatch(line, R"(\w:\[)")) return "Put a space after `:`.";
   if (RE2::PartialMatch(line, R"([^\s\[,:'"]\{|\}[^\s\],}'"])")) {
     return "Put text that holds braces in quotes, as in '--lr={lr}'.";
   }
@@ -85,12 +101,16 @@ std::string syntax_advice(const std::string& error, const std::string& line) {
 
 }  // namespace
 
+std::string too_many_values() {
+  return fmt::format("passes the limit of {} values, aliases included.", file_limits::values);
+}
+
 YAML::Node parse_single_document(const std::string& text, const OriginOfLine& origin_of) {
   const std::string lines = text.ends_with('\n') ? text : text + '\n';
   // yaml-cpp overlooks a quote that is never closed if the text ends with a line break.
   const std::string guarded = lines + '#';
   try {
-    if (const auto trailing = find_trailing_text(guarded)) {
+    if (const auto trailing = find_trailing_text(guarded, origin_of)) {
       refuse_syntax(lines, *trailing, "more text follows the end of the first document", origin_of);
     }
     return YAML::Load(guarded);

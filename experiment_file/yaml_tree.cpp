@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "experiment_file/limits.hpp"
@@ -22,6 +23,10 @@ struct YamlPlace {
   std::size_t depth = 0;
 
   [[noreturn]] void refuse(std::string_view problem) const { refuse_input(origin, key, problem); }
+
+  [[nodiscard]] std::string key_of(std::string_view entry) const {
+    return fmt::format("{}{}{}", key, key.empty() ? "" : ".", entry);
+  }
 
   /// These become a program's arguments and a folder's name, where 1.10 is not 1.1.
   [[nodiscard]] bool keeps_text() const {
@@ -68,7 +73,7 @@ class TreeBuilder {
                                file_limits::depth));
     }
     if (++values_ > file_limits::values) {
-      place.refuse(fmt::format("passes the limit of {} values, aliases included.", file_limits::values));
+      place.refuse(too_many_values());
     }
     check_tag(yaml, place);
     if (place.keeps_text() && is_bare_placeholder(yaml)) {
@@ -112,11 +117,16 @@ class TreeBuilder {
     return text;
   }
 
+  [[nodiscard]] std::string_view source_from(const YAML::Node& yaml) const {
+    return std::string_view(*text_).substr(
+        std::min(static_cast<std::size_t>(yaml.Mark().pos), text_->size()));
+  }
+
   /// yaml-cpp keeps no text for a null, so it is looked up in the source.
   [[nodiscard]] std::string spelling_of_null(const YAML::Node& yaml) const {
     static const RE2 null(R"((~|null|Null|NULL)(?:[\s,\]}:]|$))");
-    re2::StringPiece rest(*text_);
-    rest.remove_prefix(std::min(static_cast<std::size_t>(yaml.Mark().pos), rest.size()));
+    const std::string_view source = source_from(yaml);
+    re2::StringPiece rest(source.data(), source.size());
     std::string spelling;
     RE2::Consume(&rest, null, &spelling);
     return spelling;
@@ -127,14 +137,40 @@ class TreeBuilder {
   }
 
   Node build_list(const YAML::Node& yaml, const YamlPlace& place) {
-    Node list{.kind = Node::Kind::list, .origin = place.origin};
+    Node list{.kind = Node::Kind::list,
+              .origin = place.origin,
+              .has_doubtful_comma = starts_with_doubtful_list(source_from(yaml))};
     for (const YAML::Node& item : yaml) {
       list.children.push_back(build(item, {place.key, origin_of(item), place.depth + 1}));
     }
     return list;
   }
 
+  /// Between braces, YAML reads the `5` of `lr: 0,5` and all of `lr:0.5` as a key with no value.
+  void check_split_values(const YAML::Node& map, const YamlPlace& place) const {
+    std::string_view last_key;
+    std::string_view last_value;
+    for (const auto& entry : map) {
+      const std::string& key = entry.first.Scalar();
+      if (entry.second.IsNull() && entry.first.Tag() == "?" && spelling_of_null(entry.second).empty()) {
+        const std::string joined = fmt::format("{},{}", last_value, key);
+        if (has_decimal_comma(joined)) {
+          refuse_input(origin_of(entry.first), place.key_of(last_key),
+                       fmt::format("`{}` is split at its comma. {} If it is text, put it in quotes.", joined,
+                                   decimal_point_advice));
+        }
+        if (key.find(':') != std::string::npos) {
+          refuse_input(origin_of(entry.first), place.key,
+                       fmt::format("`{}` is a key with no value. Put a plain space after its `:`.", key));
+        }
+      }
+      last_key = key;
+      last_value = entry.second.Scalar();
+    }
+  }
+
   Node build_map(const YAML::Node& yaml, const YamlPlace& place) {
+    if (yaml.Style() == YAML::EmitterStyle::Flow) check_split_values(yaml, place);
     Node map{.kind = Node::Kind::map, .origin = place.origin};
     std::vector<std::string> written;
     for (const auto& entry : yaml) {
@@ -144,7 +180,12 @@ class TreeBuilder {
         merge(map, build(entry.second, inner), inner);
         continue;
       }
-      inner.key += (inner.key.empty() ? "" : ".") + key;
+      inner.key = place.key_of(key);
+      if (inner.key.size() > file_limits::key_bytes) {
+        refuse_input(inner.origin, "",
+                     fmt::format("has a key that passes the limit of {} bytes, with those that lead to it.",
+                                 file_limits::key_bytes));
+      }
       if (std::ranges::count(written, key) > 0) {
         inner.refuse(fmt::format("is given twice, first at {}. Keep one.", map.find(key)->origin));
       }

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import column
+from harness import Search, column
 
 CAPPED = ("sh", "-c", 'ulimit -d 262144 && exec "$@"', "sh")
 
@@ -15,6 +15,9 @@ OUTSIZE = {
     "aliases included": f"space:\n{LAUGHS}",
     "an alias contains itself": "space: &all {x: *all}",
     "1000 keys": "space:\n" + "".join(f"  p{n}: 1\n" for n in range(50_000)),
+    "100000 values": "space: {x: [" + "," * 1_000_000 + "]}",
+    "passes the limit of 100000": "space: {" + "a," * 500_000 + "}",
+    "1024 bytes": "space:\n  ? " + "k" * 500_000 + "\n  : [" + "1," * 90_000 + "]",
     "grid": f"space: {json.dumps(GRID)}",
 }
 
@@ -32,3 +35,13 @@ def test_a_grid_of_a_trillion_points_starts_at_once(search):
     search.define(space=dict(list(GRID.items())[:12]), stop={"target": 1})
     search.run()
     assert column(search.trials(), "step")[0] >= 1
+
+
+def test_a_report_with_no_end_fails_only_its_trial(search: Search) -> None:
+    search.prefix = CAPPED
+    flood = 'if [ {flood} = true ]; then exec cat /dev/zero >&"$PERDURE_FD"; fi'
+    search.define(
+        command=["bash", "-c", flood], space={"flood": {"grid": [True, False]}}, failure={"max_failures": 0}
+    )
+    assert "16 MiB" in search.run(status=1).text
+    assert column(search.trials(), "state") == ["errored", "completed"]

@@ -99,6 +99,14 @@ BOOST_AUTO_TEST_CASE(points_are_nested_typed_and_given_what_their_conditions_nee
                expected);
 }
 
+BOOST_AUTO_TEST_CASE(a_point_keeps_an_integer_that_no_double_holds) {
+  for (const std::string range : {"randint: [0, 1e18]", "qrandint: [0, 1e18, 3]"}) {
+    const Settings settings = settings_of(
+        with_command("space: {n: {" + range + "}}\npoints_to_evaluate: [{n: 900719925474099303}]"));
+    BOOST_TEST(settings.points_to_evaluate.at(0).params.dump() == R"({"n":900719925474099303})");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_mutation_that_the_space_lacks_becomes_a_parameter) {
   const Settings settings = read_with(
       "scheduler: {type: pbt, hyperparam_mutations: {net: {width: [8, 16]}}}\n"

@@ -70,6 +70,8 @@ BOOST_AUTO_TEST_CASE(files_that_differ_only_in_style_mean_the_same) {
        "{command: a, failure: {fail_fast: true}}"},
       {"{command: a, stop: {trial_time: 1h30m, time_budget: 1.5 Minutes}}",
        "{command: a, stop: {trial_time: 5400, time_budget: 90s}}"},
+      {"command: a\nstop: {trial_time: 90\u00a0s}", "command: a\nstop: {trial_time: 90s}"},
+      {"command:\t[a,\tb]\t# c\n\t\nseed: 3\t", "command: [a, b]\nseed: 3"},
       {"command: a\nspace:\nstop: {target: null}\nenv:", "command: a"},
       {"{command: a, space: {x: &x {a: 1, b: 2}, y: {<<: [*x, {a: 9}], b: 3}}}",
        "{command: a, space: {x: {a: 1, b: 2}, y: {a: 1, b: 3}}}"},
@@ -102,6 +104,9 @@ BOOST_AUTO_TEST_CASE(parameters_keep_their_types) {
       {"{lograndint: [1, 1e3]}", "lograndint [1,1000]"},
       {"{randn: []}", "randn [0,1]"},
       {"{grid: 32, depth: 2}", "constant [32]"},
+      {"{grid: '(3, 3)', depth: 2}", R"x(constant ["(3, 3)"])x"},
+      {"'1e-3'", R"(constant ["1e-3"])"},
+      {"{choice: [0,1]}", "choice [0,1]"},
   };
   for (const auto& [written, expected] : cases) {
     const Parameter x = settings_of(with_command("space:\n  x: " + written)).space.at(0);
@@ -152,7 +157,6 @@ BOOST_AUTO_TEST_CASE(likely_slips_get_one_note) {
        "e.yaml:1:", "'--m={m}'"},
       {"command: a\nspace: {o: adam, m: {constant: 1, when: {o: sgd}}}",
        "e.yaml:2: space.m.when.o:", "fixed"},
-      {"command: a\nspace:\n  lr: 0,01", "e.yaml:3: space.lr:", "decimal point"},
       {"command: a\nspace:\n  lr: tune.uniform(0, 1)", "e.yaml:3: space.lr:", "{uniform: [0, 1]}"},
       {"{command: a, metric: loss, mode: min, stop: {loss: 0.1}}", "e.yaml:1: stop.loss:", "`target`"},
       {"{command: a, checkpoints: {score_attribute: f1}}",
@@ -162,6 +166,41 @@ BOOST_AUTO_TEST_CASE(likely_slips_get_one_note) {
     const Strings notes = load(text).notes;
     BOOST_TEST_REQUIRE(notes.size() == 1U, notes.size() << " notes for " << text);
     check_message(notes[0], start, advice);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_parameter_that_may_be_a_miswritten_number_gets_one_note) {
+  const std::vector<std::array<std::string, 3>> cases{
+      {"'1e-3'", "3: space.x: `1e-3` reaches the trial as text", "remove the quotes"},
+      {"{choice: [1,\n    '2', '3']}", "4: space.x.choice: `2`", "remove the quotes"},
+      {"{grid: [[1, '0.5']]}", "3: space.x.grid: `0.5`", "remove the quotes"},
+      {"0,01", "3: space.x: `0,01`", "with a point"},
+      {"1,5e-3", "3: space.x: `1,5e-3`", "with a point"},
+      {"1,000,000", "3: space.x: `1,000,000`", "no comma"},
+      {"1e\u22123", "3: space.x:", "a plain `-`"},
+      {"1\u00a0", "3: space.x:", "no space"},
+      {"{choice: [0,1]}", "3: space.x.choice: has 2 values", "with a point"},
+      {"{choice: [0,1, 0,01]}", "3: space.x.choice: has 4 values", "with a point"},
+      {"{choice: [0,1; 0,5]}", "3: space.x.choice: has 3 values", "with a point"},
+      {"{grid: &g [1, 2,5]}", "3: space.x.grid: has 3 values", "with a point"},
+      {"{quniform: [0,5, 1]}", "3: space.x.quniform: has 3 values", "with a point"},
+      {"[0,9, 0,999]", "3: space.x: has 4 values", "with a point"},
+  };
+  for (const auto& [written, start, advice] : cases) {
+    // The accent moves every later character's place away from its place in bytes.
+    const Strings notes = load("command: café\nspace:\n  x: " + written).notes;
+    BOOST_TEST_REQUIRE(notes.size() == 1U, notes.size() << " notes for " << written);
+    check_message(notes[0], "e.yaml:" + start, advice);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_parameter_that_is_clear_gets_no_note) {
+  for (const std::string written :
+       {"{constant: '1e-3'}", "007", "'128,128,128'", ".inf", "[0,1]", "[64,64]", "{uniform: [0,1]}",
+        "{quniform: [0,10,2]}", "{choice: [0, 1]}", "{choice: [16,32]}", "{choice: [0.1,1,10]}",
+        "{choice: [1,2,3,\n    4,5,6]}", "{grid: [[0,1], [2,3]]}", R"({"a":0,"5":null})", "{a:b: null}",
+        "{a: 1, b:}"}) {
+    BOOST_TEST(load(with_command("space:\n  x: " + written)).notes.empty(), written);
   }
 }
 

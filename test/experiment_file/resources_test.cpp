@@ -30,6 +30,8 @@ BOOST_AUTO_TEST_CASE(every_form_is_read) {
   using enum GpuMemoryKind;
   const std::vector<std::pair<std::string, Resources>> cases{
       {"memory: Auto", {}},
+      {"memory: 8G", {.memory = 8 * gibibyte}},
+      {"memory: 8 GB", {.memory = 8'000'000'000}},
       {"memory: 2GiB", {.memory = 2 * gibibyte}},
       {"gpus: 2, max_trials_per_gpu: 3", {.gpus = 2, .max_trials_per_gpu = 3}},
       {"num_workers: 4, gpus: 1", {.gpus = 1, .num_workers = 4}},
