@@ -1,11 +1,7 @@
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include <array>
 #include <boost/test/unit_test.hpp>
 #include <csignal>
 #include <thread>
@@ -30,20 +26,6 @@ void leave_survivors(Bench& bench, const std::string& script) {
   runtime.freeze();
   ::kill(bench.noted("keeper"), SIGKILL);
   BOOST_TEST(eventually([&] { return !is_alive(program); }));
-}
-
-/// Makes newer system calls fail, as on an old kernel, for this thread and whatever it starts.
-bool imitate_old_kernel() {
-  std::array<sock_filter, 5> rules{{
-      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pidfd_open, 2, 0),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_close_range, 1, 0),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-  }};
-  const sock_fprog filter{rules.size(), rules.data()};
-  return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
 }
 
 }  // namespace
@@ -175,7 +157,7 @@ BOOST_AUTO_TEST_CASE(a_host_may_ignore_sigchld) {
 BOOST_AUTO_TEST_CASE(an_old_kernel_will_do) {
   bool imitated = false;
   std::thread([&] {
-    imitated = imitate_old_kernel();
+    imitated = fail_system_calls({SYS_pidfd_open, SYS_close_range}, ENOSYS);
     use_keeper(find_keeper());
   }).join();
   BOOST_TEST_REQUIRE(imitated);

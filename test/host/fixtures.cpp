@@ -1,16 +1,18 @@
 #include "test/host/fixtures.hpp"
 
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sys/file.h>
+#include <sys/prctl.h>
 
 #include <boost/test/unit_test.hpp>
 #include <cstdlib>
-#include <fstream>
 #include <random>
-#include <sstream>
 #include <thread>
 
 #include "host/process_launcher.hpp"
+#include "host/procfs.hpp"
 #include "host/unique_fd.hpp"
 #include "messages/layout.hpp"
 
@@ -36,26 +38,27 @@ bool eventually(const std::function<bool()>& condition) {
   return true;
 }
 
-std::string read_file(const std::filesystem::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  return text.str();
-}
-
-void write_file(const std::filesystem::path& file, const std::string& content) {
-  std::filesystem::create_directories(file.parent_path());
-  std::ofstream(file) << content;
-}
-
 void write_script(const std::filesystem::path& file, const std::string& content) {
   write_file(file, content);
   std::filesystem::permissions(file, std::filesystem::perms::owner_all);
 }
 
 bool is_alive(pid_t pid) {
-  const auto status = read_file("/proc/" + std::to_string(pid) + "/status");
+  const auto status = host::read_kernel_file("/proc/" + std::to_string(pid) + "/status");
   return !status.empty() && status.find("(zombie)") == std::string::npos &&
          status.find("(dead)") == std::string::npos;
+}
+
+bool fail_system_calls(const std::vector<unsigned>& numbers, int error) {
+  std::vector<sock_filter> rules{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  for (const auto number : numbers) {
+    rules.insert(rules.end(), {BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+                               BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | static_cast<unsigned>(error))});
+  }
+  rules.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW));
+  const sock_fprog filter{static_cast<unsigned short>(rules.size()), rules.data()};
+  return ::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         ::prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
 }
 
 bool hopper_is_alive(const std::filesystem::path& folder) {

@@ -11,17 +11,19 @@
 
 #include "messages/seams.hpp"
 #include "test/host/recorder.hpp"
+#include "test/support/temp_directory.hpp"
 
 namespace perdure::test {
 
 /// Waits for the condition, for far longer than it should ever take.
 bool eventually(const std::function<bool()>& condition);
 
-std::string read_file(const std::filesystem::path& file);
-void write_file(const std::filesystem::path& file, const std::string& content);
 void write_script(const std::filesystem::path& file, const std::string& content);
 
 bool is_alive(pid_t pid);
+
+/// Makes these system calls fail, for this thread and whatever it starts. False if the kernel will not.
+bool fail_system_calls(const std::vector<unsigned>& numbers, int error);
 
 /// A fresh folder, removed afterwards.
 struct Scratch {

@@ -70,14 +70,6 @@ BOOST_AUTO_TEST_CASE(a_missing_folder_is_an_error) {
   BOOST_CHECK_THROW(RunLock::try_acquire(folder / "missing/lock"), std::system_error);
 }
 
-BOOST_AUTO_TEST_CASE(a_thread_is_not_taken_for_a_process) {
-  const auto passes = [](pid_t pid) {
-    return host::is_a_process(pid, host::read_kernel_file("/proc/" + std::to_string(pid) + "/status"));
-  };
-  BOOST_TEST(passes(::getpid()));
-  BOOST_TEST(!std::async(std::launch::async, [&] { return passes(::gettid()); }).get());
-}
-
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(machine)
@@ -128,6 +120,14 @@ BOOST_AUTO_TEST_CASE(the_tightest_cgroup_quota_counts) {
     BOOST_TEST_INFO(each.name);
     BOOST_TEST(cgroup_milli_cpus(root.folder).value_or(0) == each.milli_cpus);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_thread_is_not_taken_for_a_process) {
+  const auto passes = [](pid_t pid) {
+    return host::is_a_process(pid, host::read_kernel_file("/proc/" + std::to_string(pid) + "/status"));
+  };
+  BOOST_TEST(passes(::getpid()));
+  BOOST_TEST(!std::async(std::launch::async, [&] { return passes(::gettid()); }).get());
 }
 
 BOOST_AUTO_TEST_CASE(cpus_follow_the_affinity_mask) {
