@@ -10,6 +10,7 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "host/errors.hpp"
 #include "host/host_name.hpp"
 #include "host/procfs.hpp"
 #include "host/quiet_thread.hpp"
@@ -205,7 +206,8 @@ bool RunLease::create() {
 bool RunLease::write_to(int file) {
   const auto now = time_since_boot();
   const auto text = fmt::format("{}{}\n", signature_, ++renewals_);
-  if (::pwrite(file, text.data(), text.size(), 0) != std::ssize(text)) return false;
+  if (::pwrite(file, text.data(), text.size(), 0) != std::ssize(text) || deferred_write_error(file) != 0)
+    return false;
   renewed_at_ = now;
   return true;
 }

@@ -36,7 +36,8 @@ void create_folder(const std::filesystem::path& folder) {
 void create_file(const std::filesystem::path& file, std::string_view content) {
   create_folder(file.parent_path());
   const UniqueFd fd(::open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  const int error = fd ? write_all(fd.get(), content) : errno;
+  int error = fd ? write_all(fd.get(), content) : errno;
+  if (error == 0) error = deferred_write_error(fd.get());
   if (error != 0) throw_system_error(error, "cannot write " + file.string());
 }
 

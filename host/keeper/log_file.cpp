@@ -29,7 +29,12 @@ void LogFile::append(std::string_view bytes) {
   if (means_disk_full(error)) met_full_disk_ = true;
 }
 
+bool LogFile::met_full_disk() const {
+  return met_full_disk_ || (size_ > 0 && means_disk_full(deferred_write_error(file_.get())));
+}
+
 void LogFile::rotate() {
+  met_full_disk_ = met_full_disk();
   size_ = 0;
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path_, ignored)) return;

@@ -19,7 +19,8 @@ class LogFile {
   /// What cannot be written is dropped: the trial's work matters more than its log.
   void append(std::string_view bytes);
 
-  [[nodiscard]] bool met_full_disk() const { return met_full_disk_; }
+  /// On a network file system, this waits for what has been written to arrive.
+  [[nodiscard]] bool met_full_disk() const;
 
  private:
   void rotate();

@@ -79,6 +79,8 @@ BOOST_AUTO_TEST_CASE(each_signature_is_known_in_an_exception_and_in_output) {
       {unknown, "ImportError: libgomp.so.1: cannot allocate memory in static TLS block"},
       {unknown, "AttributeError: module 'torch' has no attribute 'OutOfMemoryError'"},
       {unknown, "ResourceExhaustedError: data.tfrecord; Too many open files"},
+      {unknown, "ResourceExhaustedError: model.ckpt; No space left on device"},
+      {unknown, "ResourceExhaustedError: model.ckpt; Disk quota exceeded"},
   };
   for (const auto& row : rows) {
     BOOST_TEST_CONTEXT(row.line) {
