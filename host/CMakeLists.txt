@@ -7,13 +7,12 @@ target_include_directories(perdure_host_base PUBLIC "$<BUILD_INTERFACE:${PROJECT
 add_subdirectory(keeper)
 
 perdure_library(host
-  SOURCES attempt.cpp attempt_table.cpp cgroups.cpp conversation.cpp cpus.cpp exits.cpp local_machine.cpp machine_memory.cpp poller.cpp
-          port_picker.cpp process_launcher.cpp program_order.cpp run_lease.cpp run_lock.cpp spawn_keeper.cpp
-          survivors.cpp sweep.cpp signatures.cpp symptoms.cpp thread_pool.cpp
+  SOURCES attempt.cpp attempt_table.cpp cgroups.cpp conversation.cpp cpus.cpp exits.cpp local_machine.cpp
+          machine_memory.cpp poller.cpp port_picker.cpp process_launcher.cpp program_order.cpp run_lease.cpp
+          run_lock.cpp signatures.cpp spawn_keeper.cpp survivors.cpp sweep.cpp symptoms.cpp thread_pool.cpp
+          gpus/gauge.cpp gpus/ledger.cpp gpus/ledger_directory.cpp gpus/nvml.cpp gpus/offered_gpu.cpp
+          gpus/survey.cpp gpus/visibility.cpp
+          warm/command_files.cpp warm/file_stamps.cpp warm/fork_safety.cpp warm/warm_starts.cpp
   PUBLIC perdure_messages
-  PRIVATE perdure_host_base Threads::Threads)
+  PRIVATE perdure_host_base perdure_policy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(perdure_host perdure_keeper)
-target_sources(perdure_host PRIVATE
-  gpus/gauge.cpp gpus/ledger.cpp gpus/ledger_directory.cpp gpus/nvml.cpp gpus/offered_gpu.cpp gpus/survey.cpp
-  gpus/visibility.cpp warm/command_files.cpp warm/file_stamps.cpp warm/fork_safety.cpp warm/warm_starts.cpp)
-target_link_libraries(perdure_host PRIVATE perdure_policy PkgConfig::xxhash ${CMAKE_DL_LIBS})

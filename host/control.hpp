@@ -10,9 +10,9 @@
 #include "host/own_cgroups.hpp"
 
 // What the launcher and a keeper say to each other, a line at a time. The launcher sends one `Order`, then
-// any number of `MemoryQuery`s and `Termination`s. The keeper sends any number of `MemoryReading`s, then one
-// `Ending`. A warm keeper then takes another `Order`; each comes with the trial's end of its socket. Both
-// ends come from one build, so it has no version.
+// any number of `MemoryQuery`s and `Termination`s, and perhaps a `Promotion`. The keeper sends any number of
+// `MemoryReading`s, then one `Ending`. A warm keeper then takes another `Order`; each comes with the trial's
+// end of its socket. Both ends come from one build, so it has no version.
 namespace perdure::host {
 
 /// Where a keeper finds its sockets. A warm keeper has its forker's in place of the trial's.

@@ -5,6 +5,7 @@
 
 #include "host/own_cgroups.hpp"
 #include "host/procfs.hpp"
+#include "messages/bytes.hpp"
 
 namespace perdure {
 
@@ -30,12 +31,14 @@ std::uint64_t allowed_memory(const std::filesystem::path& root) {
   return tightest;
 }
 
-std::uint64_t usable_memory(const std::filesystem::path& root) {
-  constexpr std::uint64_t mib = 1 << 20;
-  const auto allowed = allowed_memory(root);
-  const auto reserve = std::clamp(allowed / 20, 256 * mib, 4096 * mib);
+std::uint64_t memory_for_trials(std::uint64_t allowed) {
+  const auto reserve = std::clamp(allowed / 20, 256 * mebibyte, 4 * gibibyte);
   // A very small container still leaves most of itself to trials.
   return allowed - std::min(reserve, allowed / 4);
+}
+
+std::uint64_t usable_memory(const std::filesystem::path& root) {
+  return memory_for_trials(allowed_memory(root));
 }
 
 }  // namespace perdure

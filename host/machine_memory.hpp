@@ -9,7 +9,10 @@ namespace perdure {
 /// that is less. 0 if neither can be read. `root` stands for "/", as in `own_cgroups`.
 std::uint64_t allowed_memory(const std::filesystem::path& root = "/");
 
-/// The bytes that all trials may use together: `allowed_memory` less a reserve for the runtime and system.
+/// What is left of `allowed` after a reserve for the runtime and the system.
+std::uint64_t memory_for_trials(std::uint64_t allowed);
+
+/// The bytes that all trials may use together: `allowed_memory` less that reserve.
 std::uint64_t usable_memory(const std::filesystem::path& root = "/");
 
 }  // namespace perdure

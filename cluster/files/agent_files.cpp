@@ -79,7 +79,7 @@ AgentFiles choose_files(AgentFilesOptions options, std::unique_ptr<Launcher> pro
 
   const WorkLayout work(fs::absolute(options.work_directory));
   discard_passing_copies(work);
-  make_directories(work.scratch());
+  make_folders(work.scratch());
   for (const auto& directory : {options.work_directory, work.run().root()})
     PlainFile(directory / work_directory_mark, O_WRONLY | O_CREAT);
   require_folder(*head);

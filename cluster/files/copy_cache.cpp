@@ -6,7 +6,7 @@
 
 #include "cluster/files/cancellation.hpp"
 #include "cluster/files/tree_upload.hpp"
-#include "messages/seams.hpp"
+#include "storage/files.hpp"
 
 namespace perdure::cluster {
 namespace {
@@ -73,7 +73,7 @@ CopyCache::Hold CopyCache::upload(const fs::path& staged, const UploadPlace& pla
   auto held = hold(name.kind, work_.run().checkpoints() / name.name);
   try {
     const Turn turn(*this, *held, stop);
-    make_directories(held->parent_path());
+    make_folders(held->parent_path());
     move_path(staged, *held);
     auto manifest = with_fresh_starts([&](bool) { return upload_tree(head_, *held, place, index_, stop); });
     turn.copy().tree =

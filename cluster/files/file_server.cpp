@@ -19,7 +19,7 @@ constexpr Duration first_look = std::chrono::milliseconds(100);
 
 /// Clears away the tokens of earlier sessions, and returns the directory.
 fs::path prepare_for_token(const fs::path& directory) {
-  make_directories(directory);
+  make_folders(directory);
   for (const auto& path : list_directory(directory)) {
     if (path.filename().string().starts_with(probe_prefix)) discard_tree(path);
   }

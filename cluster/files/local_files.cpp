@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "cluster/files/cancellation.hpp"
+#include "host/errors.hpp"
 #include "storage/files.hpp"
 
 namespace perdure::cluster {
@@ -101,7 +102,8 @@ void PlainFile::write_at(std::uint64_t offset, std::string_view bytes) const {
     bytes.remove_prefix(static_cast<std::size_t>(count));
     offset += static_cast<std::uint64_t>(count);
   }
-  if (const int twin = ::fcntl(fd_.get(), F_DUPFD_CLOEXEC, 0); twin >= 0 && ::close(twin) != 0) fail("write");
+  if (const int error = host::deferred_write_error(fd_.get()); error != 0)
+    throw_file_error("write", path_, {error, std::generic_category()});
 }
 
 void PlainFile::set_attributes(std::uint32_t mode, std::int64_t modified_seconds) const {
@@ -146,12 +148,6 @@ FileContent copy_and_hash(const fs::path& from, const fs::path& to, const std::s
   return hash.content();
 }
 
-void make_directories(const fs::path& directory) {
-  std::error_code error;
-  fs::create_directories(directory, error);
-  if (error) throw_file_error("create", directory, error);
-}
-
 void make_link(const std::string& target, const fs::path& link) {
   std::error_code error;
   fs::create_symlink(target, link, error);
@@ -163,12 +159,6 @@ std::string link_target(const fs::path& link) {
   auto target = fs::read_symlink(link, error);
   if (error) throw_file_error("read", link, error);
   return target;
-}
-
-void move_path(const fs::path& from, const fs::path& to) {
-  std::error_code error;
-  fs::rename(from, to, error);
-  if (error) throw_file_error("move", from, error);
 }
 
 void discard_tree(const fs::path& path) {

@@ -71,12 +71,8 @@ FileContent hash_file(const std::filesystem::path& file, bool sync, const std::s
 FileContent copy_and_hash(const std::filesystem::path& from, const std::filesystem::path& to,
                           const std::stop_token& stop);
 
-/// With its parents.
-void make_directories(const std::filesystem::path& directory);
-
 void make_link(const std::string& target, const std::filesystem::path& link);
 std::string link_target(const std::filesystem::path& link);
-void move_path(const std::filesystem::path& from, const std::filesystem::path& to);
 
 /// Removes what it can, directories that a trial has made read-only included. Does not throw.
 void discard_tree(const std::filesystem::path& path);

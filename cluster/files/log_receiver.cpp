@@ -6,7 +6,7 @@
 
 #include "cluster/files/frame.hpp"
 #include "cluster/files/local_files.hpp"
-#include "messages/seams.hpp"
+#include "storage/files.hpp"
 
 namespace perdure::cluster {
 
@@ -36,7 +36,7 @@ std::uint64_t LogReceiver::write(const LogPiece& piece, std::string_view bytes) 
   }
   if (piece.offset > size || size - piece.offset >= bytes.size()) return size;
   if (!found) {
-    make_directories(path.parent_path());
+    make_folders(path.parent_path());
     const std::ofstream as_readable_as_a_keepers(path);
   }
   PlainFile(path, O_WRONLY | O_CREAT).write_at(size, bytes.substr(size - piece.offset));

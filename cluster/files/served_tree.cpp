@@ -26,7 +26,7 @@ class SnapshotFiles {
 
   explicit SnapshotFiles(fs::path store) : store_(std::move(store)) {
     discard_tree(store_);
-    make_directories(store_);
+    make_folders(store_);
   }
 
   /// Returns whether anything had to be copied. Drops the entries of files that have gone.

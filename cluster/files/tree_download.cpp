@@ -70,8 +70,8 @@ void TreeDownload::run(HeadClient& head, const std::stop_token& stop) {
 }
 
 void TreeDownload::plan(const std::stop_token& stop) {
-  make_directories(root_);
-  make_directories(scratch_);
+  make_folders(root_);
+  make_folders(scratch_);
   std::vector<std::uint64_t> wanted;
   std::uint64_t bytes = 0;
   for (std::uint64_t index = 0; index < tree_->manifest.size(); ++index) {
@@ -113,7 +113,7 @@ bool TreeDownload::make_from_what_is_here(std::uint64_t index, const std::stop_t
   }
   if (entry.kind == ManifestKind::directory && !found.is_directory()) {
     discard_tree(path);
-    make_directories(path);
+    make_folders(path);
   }
   if (entry.kind == ManifestKind::file && (!found.is_file() || found.size != entry.size))
     return copy_from_holder(index, stop);

@@ -17,7 +17,7 @@ fs::path enter_directories(fs::path base, const fs::path& way) {
   for (const auto& name : way) {
     base /= name;
     const auto found = stamp_of(base);
-    if (!found) make_directories(base);
+    if (!found) make_folders(base);
     if (found && !found->is_directory())
       throw TransferRefused(FileObstacle::failed, base.string() + " is not a directory");
   }

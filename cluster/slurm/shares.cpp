@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <perdure/input_error.hpp>
 
+#include "host/machine_memory.hpp"
+
 namespace perdure::cluster {
 namespace {
 
@@ -38,11 +40,6 @@ RankRoom room_in(const NodeShare& share, const Resources& wanted, const SlurmSit
 }
 
 }  // namespace
-
-std::uint64_t memory_for_trials(std::uint64_t granted) {
-  constexpr std::uint64_t mib = 1 << 20;
-  return granted - std::min(std::clamp(granted / 20, 256 * mib, 4096 * mib), granted / 4);
-}
 
 UsableShares usable_shares(std::span<const NodeShare> shares, const Resources& wanted,
                            const SlurmSite& site) {

@@ -12,9 +12,6 @@
 // Whether trials fit in what a job was granted. Pure.
 namespace perdure::cluster {
 
-/// What is left of a node's granted memory after a reserve for the agent, and for a head beside it.
-std::uint64_t memory_for_trials(std::uint64_t granted);
-
 struct UsableShares {
   std::vector<NodeShare> shares{};
   /// How many ranks each of those nodes can hold.

@@ -34,9 +34,7 @@ std::optional<double> whole_real(std::string_view text) {
 }
 
 Json value_of(const std::string& capture) {
-  std::string_view text = capture;
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  text = text.substr(0, text.find_last_not_of(" \t") + 1);
+  auto text = without_blanks(capture);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
 
   if (const auto natural = whole_integer<std::uint64_t>(text)) return *natural;
