@@ -121,14 +121,6 @@ void Attempt::overrule_keeper() {
   sweep_.emplace(TagRange{keeper_.tag, keeper_.tag});
 }
 
-std::optional<WarmOffer> Attempt::take_offer() {
-  auto offer = conversation_.take_offer();
-  const bool is_about_to_end = evidence_.asked_to_end || evidence_.eviction || !job_.listener;
-  if (!offer || !is_about_to_end) return offer;
-  decline_offer("");
-  return std::nullopt;
-}
-
 void Attempt::decline_offer(std::string reason) {
   if (!reason.empty()) job_.fresh_because = std::move(reason);
   trial_.send(offer_declined_message());
@@ -240,9 +232,8 @@ void Attempt::order_termination(Duration grace) {
 }
 
 void Attempt::watch_sockets() {
-  const auto& trial = trial_;
   const auto& control = keeper_.control;
-  poller_.watch(trial.fd(), {trial.open() && !evidence_.protocol_error, trial.has_unsent()}, keeper_.tag);
+  poller_.watch(trial_.fd(), {trial_.open() && !evidence_.protocol_error, trial_.has_unsent()}, keeper_.tag);
   poller_.watch(control.fd(), {control.open(), control.has_unsent()}, keeper_.tag);
 }
 

@@ -52,6 +52,7 @@ class Attempt {
   [[nodiscard]] bool has_begun() const { return conversation_.has_begun(); }
 
   void reply(const ProcessReply& reply);
+  /// It may hear news that no socket will then announce, so an `advance` must follow.
   void terminate(Duration grace);
 
   [[nodiscard]] HostHolding holding() const { return {doomed_ ? 0 : held_, evidence_.memory_lease}; }
@@ -68,8 +69,8 @@ class Attempt {
   // Warm start.
 
   [[nodiscard]] pid_t keeper_pid() const { return keeper_.pid; }
-  /// Nothing from an attempt that is about to end, whose offer is declined at once.
-  std::optional<WarmOffer> take_offer();
+  std::optional<WarmOffer> take_offer() { return conversation_.take_offer(); }
+  [[nodiscard]] bool is_being_ended() const { return evidence_.asked_to_end || evidence_.eviction; }
   void decline_offer(std::string reason);
   /// Makes the program a warm parent, and gives up the job.
   Job accept_offer();

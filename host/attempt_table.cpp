@@ -38,9 +38,14 @@ Job AttemptTable::promote(Attempt& attempt) {
   return attempt.accept_offer();
 }
 
+void AttemptTable::terminate(Attempt& attempt, Duration grace) {
+  attempt.terminate(grace);
+  revisit(attempt.tag());
+}
+
 void AttemptTable::overrule_keeper(Attempt& attempt) {
   attempt.overrule_keeper();
-  sweeping_.insert(attempt.tag());
+  revisit(attempt.tag());
 }
 
 void AttemptTable::forget_key(const Attempt& attempt) {
@@ -69,8 +74,8 @@ void AttemptTable::advance(std::optional<Clock::time_point> deadline, const Obse
   std::optional<std::chrono::milliseconds> timeout;
   if (deadline)
     timeout = std::chrono::ceil<std::chrono::milliseconds>(std::max(*deadline - Clock::now(), {}));
-  if (!sweeping_.empty()) timeout = Sweep::interval;
-  auto due = std::exchange(sweeping_, {});
+  if (!to_revisit_.empty()) timeout = Sweep::interval;
+  auto due = std::exchange(to_revisit_, {});
   for (const auto tag : poller_.wait(timeout)) due.insert(tag);
 
   bool holdings_changed = false;
@@ -81,11 +86,12 @@ void AttemptTable::advance(std::optional<Clock::time_point> deadline, const Obse
     if (ended || attempt.holding().held != held) holdings_changed = true;
     if (ended) {
       forget_key(attempt);
+      to_revisit_.erase(tag);
       // Out of the table first, as its keeper and its key may be used again at once.
       observe(attempts_.extract(tag).mapped(), true);
       continue;
     }
-    if (attempt.sweeping()) sweeping_.insert(tag);
+    if (attempt.sweeping()) revisit(tag);
     observe(attempt, false);
   }
   if (holdings_changed) enforce_memory_budget();

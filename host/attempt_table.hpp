@@ -15,7 +15,8 @@ namespace perdure::host {
 class AttemptTable {
  public:
   using Clock = std::chrono::steady_clock;
-  /// Sees an attempt that has had news. If it has ended, this must `finish` it or take its job.
+  /// Sees an attempt that has had news, or is revisited. If it has ended, this must `finish` it or take its
+  /// job.
   using Observer = std::function<void(Attempt&, bool ended)>;
 
   AttemptTable(const LauncherOptions& options, Poller& poller) : options_(options), poller_(poller) {}
@@ -26,7 +27,10 @@ class AttemptTable {
   SpawnedKeeper fork_keeper(Attempt& parent) { return parent.fork_keeper(next_tag()); }
   /// Makes the attempt a warm parent, which no key leads to.
   Job promote(Attempt& attempt);
+  void terminate(Attempt& attempt, Duration grace);
   void overrule_keeper(Attempt& attempt);
+  /// The next `advance` comes soon, and sees to this attempt whether or not it has news.
+  void revisit(ProcessTag tag) { to_revisit_.insert(tag); }
 
   Attempt* find(const AttemptKey& key);
   Attempt* find(ProcessTag tag);
@@ -50,7 +54,7 @@ class AttemptTable {
   std::optional<CgroupClaim> cgroup_claim_;
   std::map<ProcessTag, Attempt> attempts_;
   std::map<AttemptKey, ProcessTag> tags_;
-  std::set<ProcessTag> sweeping_;
+  std::set<ProcessTag> to_revisit_;
   std::uint64_t next_serial_ = 0;
 };
 

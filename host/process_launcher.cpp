@@ -36,7 +36,7 @@ class ProcessLauncher final : public Launcher {
 
   void terminate(const AttemptKey& key, Duration grace) override {
     enqueue([this, key, grace] {
-      if (Attempt* attempt = attempts_.find(key)) return attempt->terminate(grace);
+      if (Attempt* attempt = attempts_.find(key)) return attempts_.terminate(*attempt, grace);
       warm_starts_.cancel(key);
     });
   }

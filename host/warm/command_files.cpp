@@ -53,7 +53,10 @@ std::vector<std::string> files_named_by(const ProcessSpec& spec) {
       if (add_if_there(std::filesystem::path(folder) / spec.command.front())) break;
     }
   }
-  for (const auto& word : spec.command) add_if_there(word);
+  for (const auto& word : spec.command) {
+    const auto equals = word.find('=');
+    if (!add_if_there(word) && equals != std::string::npos) add_if_there(word.substr(equals + 1));
+  }
   return files;
 }
 

@@ -8,7 +8,7 @@
 // What can be told of a program from the words of its command, and the files that they name.
 namespace perdure::host {
 
-/// Absolute. The program is looked up on its PATH.
+/// Absolute. The program is looked up on its PATH, and a word may be an option such as `--config=FILE`.
 std::vector<std::string> files_named_by(const ProcessSpec& spec);
 
 /// Whether it looks like one that calls `perdure.main`, so that other attempts do well to wait for it.

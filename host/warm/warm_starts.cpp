@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <system_error>
 
 #include "host/program_order.hpp"
@@ -128,8 +129,14 @@ void WarmStarts::observe_founder(Family& family, Attempt& attempt, bool ended) {
 }
 
 void WarmStarts::consider_offer(Family& family, Attempt& attempt, const WarmOffer& offer) {
-  auto files = files_named_by(attempt.spec());
-  files.insert(files.end(), offer.files.begin(), offer.files.end());
+  if (attempt.is_being_ended()) {
+    // That says nothing of the program, so the next attempt is invited in its place.
+    attempt.decline_offer("");
+    return settle(family, Family::Phase::untried);
+  }
+  // Its code first, so that a change to it is known for one though `command` names it by way of a link.
+  auto files = offer.files;
+  std::ranges::move(files_named_by(attempt.spec()), std::back_inserter(files));
   family.stamps = FileStamps(files);
   family.code = offer.files;
   if (auto objection = find_objection(attempt, offer, family.stamps)) {
@@ -161,7 +168,11 @@ void WarmStarts::observe_child(Attempt& attempt, bool ended) {
         other.due_by = Clock::now() + options_.patience_with_forks;
     }
   }
-  if (!ended) return;
+  if (!ended) {
+    if (!child.due_by || Clock::now() < *child.due_by) return;
+    child.due_by.reset();
+    return attempts_.overrule_keeper(attempt);
+  }
   children_.erase(attempt.tag());
   if (attempt.is_stillborn()) {
     if (parent_serves) note_mishap(family, "an attempt that was forked from the warm parent did not start");
@@ -190,7 +201,7 @@ void WarmStarts::release_held_back(Family& family) {
 /// Attempts that are running go on, since their keepers do not depend on the warm parent.
 void WarmStarts::retire(Family& family, const std::string& reason) {
   Attempt* parent = family.phase == Family::Phase::warm ? attempts_.find(family.founder) : nullptr;
-  if (parent != nullptr) parent->terminate(Duration::zero());
+  if (parent != nullptr) attempts_.terminate(*parent, Duration::zero());
   if (family.phase == Family::Phase::warm) family.fresh_because = plain_text(reason);
   family.idle_keepers.clear();
   family.stamps = {};
@@ -243,10 +254,9 @@ void WarmStarts::enforce_deadlines() {
   for (auto& [name, family] : families_) {
     if (now >= family.patient_until) release_held_back(family);
   }
-  for (auto& [tag, child] : children_) {
-    if (!child.due_by || now < *child.due_by) continue;
-    child.due_by.reset();
-    attempts_.overrule_keeper(*attempts_.find(tag));
+  // Each is heard before it is given up on: this process may have been frozen, with a `ready` in its socket.
+  for (const auto& [tag, child] : children_) {
+    if (child.due_by && now >= *child.due_by) attempts_.revisit(tag);
   }
 }
 

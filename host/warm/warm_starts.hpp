@@ -35,7 +35,10 @@ class WarmStarts {
   void enforce_deadlines();
 
   /// Lets go of the idle keepers, which then end.
-  void clear() { families_.clear(); }
+  void clear() {
+    children_.clear();
+    families_.clear();
+  }
 
  private:
   /// The attempts that could share a warm parent.
