@@ -59,8 +59,12 @@ class Envelope {
 }  // namespace
 
 void Channel::send(std::string_view line, std::vector<UniqueFd> descriptors) {
-  if (unsent_.empty() || !descriptors.empty()) unsent_.push_back({"", std::move(descriptors)});
-  unsent_.back().bytes.append(line).push_back('\n');
+  if (unsent_.empty() || !unsent_.back().descriptors.empty()) unsent_.emplace_back();
+  unsent_.back().bytes.append(line);
+  // The kernel ends a read only where it hands over descriptors. Had they come with the start of a long line,
+  // a later read could run on into the next.
+  if (!descriptors.empty()) unsent_.push_back({"", std::move(descriptors)});
+  unsent_.back().bytes.push_back('\n');
   flush();
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <poll.h>
+
 #include <deque>
 #include <optional>
 #include <string>
@@ -20,8 +22,13 @@ class Channel {
   explicit Channel(UniqueFd socket) : socket_(std::move(socket)) {}
 
   [[nodiscard]] int fd() const { return socket_.get(); }
+  /// Waits for whatever would give `receive` or `flush` something to do.
+  [[nodiscard]] pollfd poll_entry() const {
+    return {open_ ? fd() : -1, static_cast<short>(POLLIN | (has_unsent() ? POLLOUT : 0)), 0};
+  }
 
-  /// Queues a line, adding its newline, and sends what the socket will take.
+  /// Queues a line, adding its newline, and sends what the socket will take. Descriptors go with the newline,
+  /// and no read of the peer's goes past that.
   void send(std::string_view line, std::vector<UniqueFd> descriptors = {});
   /// Sends more of what is queued. What the peer can no longer read is dropped.
   void flush();

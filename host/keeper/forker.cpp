@@ -53,12 +53,12 @@ Program Forker::start(const Order& order, UniqueFd trial_socket, int cgroup_entr
 
   std::optional<std::string> answer;
   while (!(answer = channel_.next_line())) {
-    const auto events = static_cast<short>(POLLIN | (channel_.has_unsent() ? POLLOUT : 0));
-    std::array<pollfd, 2> sources{pollfd{channel_.fd(), events, 0}, pollfd{control.fd(), POLLRDHUP, 0}};
+    if (!channel_.open()) throw ForkerLost();
+    std::array<pollfd, 2> sources{channel_.poll_entry(), pollfd{control.fd(), POLLRDHUP, 0}};
     ::poll(sources.data(), sources.size(), -1);
+    if (sources[1].revents != 0) throw ForkerLost();
     channel_.flush();
     channel_.receive();
-    if (!channel_.open() || sources[1].revents != 0) throw ForkerLost();
   }
   const auto child = static_cast<pid_t>(number_in(Json::parse(*answer, nullptr, false), "pid"));
   // Its negative is signalled, and -1 would mean everyone.

@@ -46,11 +46,6 @@ bool has_hung_up(const Channel& channel) {
   return ::poll(&socket, 1, 0) > 0;
 }
 
-pollfd poll_entry(const Channel& channel) {
-  return {channel.open() ? channel.fd() : -1,
-          static_cast<short>(POLLIN | (channel.has_unsent() ? POLLOUT : 0)), 0};
-}
-
 }  // namespace
 
 Keeper::Keeper(const Order& order, UniqueFd trial_socket, Channel& control, Forker* forker)
@@ -118,11 +113,11 @@ int Keeper::timeout_milliseconds() const {
 
 void Keeper::wait_for_news() {
   std::array<pollfd, 5> sources{
-      poll_entry(control_),
+      control_.poll_entry(),
       pollfd{child_signals_.get(), POLLIN, 0},
       pollfd{wants_output() ? program_.output.get() : -1, POLLIN, 0},
-      reporter_ ? poll_entry(reporter_->channel()) : pollfd{-1, 0, 0},
-      forker_ != nullptr ? poll_entry(forker_->channel()) : pollfd{-1, 0, 0},
+      reporter_ ? reporter_->channel().poll_entry() : pollfd{-1, 0, 0},
+      forker_ != nullptr ? forker_->channel().poll_entry() : pollfd{-1, 0, 0},
   };
   ::poll(sources.data(), sources.size(), timeout_milliseconds());
 }
