@@ -10,7 +10,7 @@
 #include "cli/exit_status.hpp"
 #include "cli/run/console.hpp"
 #include "cli/run/offered_machine.hpp"
-#include "cli/run/session_command.hpp"
+#include "cli/run/process_setup.hpp"
 #include "cli/run/signals.hpp"
 #include "cli/views/text.hpp"
 #include "cluster/net/name_book.hpp"

@@ -1,4 +1,4 @@
 perdure_library(board
-  SOURCES board.cpp device_rows.cpp styled_line.cpp tally.cpp terminal.cpp trial_rows.cpp watch.cpp
+  SOURCES board.cpp device_rows.cpp styled_line.cpp tally.cpp trial_rows.cpp
   PUBLIC perdure_views
-  PRIVATE perdure_host perdure_policy perdure_queries)
+  PRIVATE perdure_policy)

@@ -11,9 +11,11 @@
 #include "cli/drill/workplace.hpp"
 #include "cli/run/local_session.hpp"
 #include "cli/run/offered_machine.hpp"
-#include "cli/run/session_command.hpp"
+#include "cli/run/process_setup.hpp"
+#include "cli/run/run_directory.hpp"
 #include "cli/run/source_files.hpp"
 #include "cli/views/phrases.hpp"
+#include "experiment_file/experiment_file.hpp"
 #include "runtime/local_world.hpp"
 #include "search/factory.hpp"
 
@@ -142,7 +144,7 @@ class Drill {
                            .out = std::cerr,
                            .describe = [](auto, const auto&) { return std::vector<std::string>{}; },
                            .interposer = examiner,
-                           .on_signal = [this] { signalled_ = true; }};
+                           .on_signal = [this](int) { signalled_ = true; }};
     const auto end = run_local_session(setup, std::move(machine), std::move(session), *lock);
     if (end.reason == EndReason::disk_full) {
       throw InputError(fmt::format("the disk of {} is full. Choose another with --dir.",

@@ -2,11 +2,11 @@
 
 #include <unistd.h>
 
-#include "cli/board/commands.hpp"
 #include "cli/export/commands.hpp"
 #include "cli/grammar/grammar.hpp"
 #include "cli/queries/commands.hpp"
 #include "cli/ui/commands.hpp"
+#include "cli/watch/commands.hpp"
 
 // The commands that read a run, and change nothing in it.
 namespace perdure {

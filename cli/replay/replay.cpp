@@ -7,7 +7,7 @@
 #include "cli/queries/stored_run.hpp"
 #include "cli/replay/commands.hpp"
 #include "cli/replay/foreground.hpp"
-#include "cli/run/session_command.hpp"
+#include "cli/run/process_setup.hpp"
 #include "cli/run/source_files.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"

@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "cli/board/board.hpp"
-#include "cli/board/commands.hpp"
 #include "cli/export/mirror.hpp"
 #include "cli/run/interposer.hpp"
 #include "cli/steer/order_desk.hpp"
+#include "cli/watch/commands.hpp"
 
 namespace perdure {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/board/commands.hpp"
+#include "cli/watch/commands.hpp"
 
 // `run` and `resume`. They return the exit status, and throw InputError before changing anything.
 namespace perdure {

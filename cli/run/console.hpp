@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "cli/board/terminal.hpp"
+#include "cli/watch/terminal.hpp"
 
 namespace perdure {
 

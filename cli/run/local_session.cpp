@@ -61,12 +61,8 @@ SessionEnd run_local_session(const LocalSetup& setup, LocalMachine machine, Sess
   std::optional<Tree> tree;
   const Attachment attachment(setup.interposer, real.world(), controls_of(console, planted.get_future()));
   planted.set_value(&tree.emplace(*system, attachment.world(), std::move(session)));
-  const SignalWatcher signals(
-      [&](bool at_once) {
-        setup.on_signal();
-        tree->interrupt(at_once);
-      },
-      setup.signallers, setup.on_signal_number);
+  const SignalWatcher signals([&](bool at_once) { tree->interrupt(at_once); }, setup.signallers,
+                              setup.on_signal);
   setup.interposer.on_start();
   return console.print_until_finished();
 }

@@ -17,9 +17,7 @@ struct LocalSetup {
   std::function<std::vector<std::string>(std::span<const Event>, const RunState&)> describe;
   Interposer& interposer;
   /// Told, on another thread, of each signal that interrupts the session.
-  std::function<void()> on_signal = [] {};
-  /// The same, with its number.
-  std::function<void(int)> on_signal_number{};
+  std::function<void(int number)> on_signal{};
   Signallers signallers = Signallers::people;
 };
 

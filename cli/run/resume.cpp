@@ -3,6 +3,7 @@
 #include <perdure/input_error.hpp>
 
 #include "cli/queries/stored_run.hpp"
+#include "cli/run/process_setup.hpp"
 #include "cli/run/session_command.hpp"
 #include "cli/run/source_files.hpp"
 #include "cli/views/text.hpp"

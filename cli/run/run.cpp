@@ -4,6 +4,7 @@
 
 #include "cli/run/cluster_plan.hpp"
 #include "cli/run/offered_machine.hpp"
+#include "cli/run/process_setup.hpp"
 #include "cli/run/session_command.hpp"
 #include "cli/views/text.hpp"
 

@@ -3,10 +3,7 @@
 #include <fmt/format.h>
 #include <malloc.h>
 
-#include <cstdlib>
 #include <iostream>
-#include <perdure/input_error.hpp>
-#include <sstream>
 
 #include "cli/exit_status.hpp"
 #include "cli/queries/stored_run.hpp"
@@ -77,23 +74,6 @@ int report_problem(const SessionEnd& end, const fs::path& directory, const std::
 
 }  // namespace
 
-void prepare_process(Signallers signallers) {
-  hold_stop_signals(signallers);
-  die_with_declared_parent();
-  anchor_python_path();
-}
-
-void anchor_python_path() {
-  const char* inherited = std::getenv("PYTHONPATH");
-  if (inherited == nullptr) return;
-  std::string path = inherited;
-  std::istringstream entries(path);
-  for (std::string entry; std::getline(entries, entry, ':');) {
-    if (!entry.empty() && fs::path(entry).is_relative()) path += ":" + fs::absolute(entry).string();
-  }
-  setenv("PYTHONPATH", path.c_str(), 1);
-}
-
 Resume resume_of(const LeftoverOptions& options, const std::vector<TrialId>& only) {
   Resume resume{.only = {only.begin(), only.end()}, .skip_unfinished = options.skip_unfinished};
   if (options.errored || !only.empty()) resume.errored = Resume::Errored::retry;
@@ -153,7 +133,7 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
                                return said;
                              },
                          .interposer = cockpit,
-                         .on_signal_number =
+                         .on_signal =
                              [slurm](int number) {
                                if (slurm != nullptr) slurm->on_signal(number);
                              },

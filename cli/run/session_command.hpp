@@ -11,12 +11,6 @@
 // What `run` and `resume` have in common.
 namespace perdure {
 
-/// Sets up signals and the environment. Call it before any thread starts.
-void prepare_process(Signallers signallers = Signallers::people);
-
-/// Trials run in the experiment file's folder, where a relative PYTHONPATH would no longer mean what it did.
-void anchor_python_path();
-
 Resume resume_of(const LeftoverOptions& options, const std::vector<TrialId>& only);
 
 Signallers signallers_of(const SessionOptions& options);

@@ -2,16 +2,13 @@
 
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include <array>
 #include <chrono>
 #include <csignal>
-#include <cstdlib>
 #include <optional>
-#include <string>
 #include <system_error>
 
 #include "cli/exit_status.hpp"
@@ -59,14 +56,6 @@ void hold_stop_signals(Signallers signallers) {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   // A search goes on when nobody reads its progress any more.
   std::signal(SIGPIPE, SIG_IGN);
-}
-
-void die_with_declared_parent() {
-  const char* declared = std::getenv("PERDURE_PARENT");
-  if (declared == nullptr) return;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (declared != std::to_string(getppid())) _exit(exit_interrupted);
-  unsetenv("PERDURE_PARENT");
 }
 
 SignalWatcher::SignalWatcher(std::function<void(bool)> interrupt, Signallers signallers,

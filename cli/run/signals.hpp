@@ -16,9 +16,6 @@ enum class Signallers : std::uint8_t { people, also_managers };
 /// starts.
 void hold_stop_signals(Signallers signallers);
 
-/// A program that waits for this one, and cannot pass SIGKILL on, names itself in PERDURE_PARENT.
-void die_with_declared_parent();
-
 /// Turns those signals into requests to stop: the first lets trials checkpoint, and the second does not.
 class SignalWatcher {
  public:

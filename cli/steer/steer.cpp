@@ -10,7 +10,7 @@
 #include "cli/queries/stored_run.hpp"
 #include "cli/steer/commands.hpp"
 #include "cli/steer/mailbox.hpp"
-#include "cli/views/overview.hpp"
+#include "cli/views/next_steps.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"

@@ -12,12 +12,6 @@ namespace perdure {
 /// With the trials that may have changed after the revision `since`.
 Json run_json(const FollowedRun& run, std::uint64_t since);
 
-/// The learning curves of those trials.
-Json curves_json(const FollowedRun& run, const std::string& metric, std::uint64_t since);
-
-/// The reported keys that hold numbers, the run's metric first.
-std::vector<std::string> numeric_keys(const FollowedRun& run);
-
 /// The trial's story, and up to `log_bytes` from the end of its output.
 Json trial_page_json(const FollowedRun& run, const Backdrop& backdrop, TrialId trial, std::size_t log_bytes);
 

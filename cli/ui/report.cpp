@@ -7,6 +7,7 @@
 #include <perdure/input_error.hpp>
 
 #include "cli/ui/commands.hpp"
+#include "cli/ui/page_curves.hpp"
 #include "cli/ui/page_data.hpp"
 #include "cli/ui/page_html.hpp"
 #include "cli/views/standings.hpp"

@@ -1,12 +1,18 @@
 #include "cli/views/disk_forecast.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <perdure/lineage.hpp>
 
+#include "cli/views/phrases.hpp"
 #include "messages/json.hpp"
 
 namespace perdure {
 namespace {
+
+/// How far ahead the disk forecast looks in a search with no end.
+constexpr std::uint64_t unbounded_horizon = 100;
 
 /// One that it has borrowed takes no more room.
 double own_checkpoints(const TrialEntry& trial) {
@@ -16,13 +22,31 @@ double own_checkpoints(const TrialEntry& trial) {
 
 }  // namespace
 
-DiskForecast::DiskForecast(const RunState& state) {
+DiskForecast::DiskForecast(const RunState& state, ProgressOptions options) : options_(std::move(options)) {
   for (const auto& trial : state.trials) {
     for (const auto& checkpoint : trial.checkpoints) {
       if (!is_borrowed(trial.record, checkpoint.id)) on_checkpoint(checkpoint);
     }
     if (is_finished(trial.record.state)) on_finish(trial);
   }
+}
+
+std::vector<std::string> DiskForecast::on_commit(const CheckpointCommitted& commit, const RunState& state,
+                                                 std::optional<std::uint64_t> unfinished) {
+  const auto& settings = state.definition.settings;
+  const auto& policy = settings.checkpoints;
+  if (has_warned_ || policy.num_to_keep || policy.keep_trials || policy.disk_budget) return {};
+  on_checkpoint(commit.checkpoint);
+  const auto to_finish = unfinished.value_or(unbounded_horizon);
+  const auto needed = bytes_to_come(settings, state.trials[commit.trial], to_finish);
+  const auto free = static_cast<double>(options_.free_bytes());
+  if (needed <= free) return {};
+  has_warned_ = true;
+  return {fmt::format(
+      "every checkpoint is kept; at {} each, {} will need about {}, and {} is free. To keep fewer, "
+      "press Ctrl-C and run: {} --set checkpoints.num_to_keep=1 --set checkpoints.keep_trials=5",
+      bytes_text(checkpoint_bytes()), counted(to_finish, "unfinished trial"), bytes_text(needed),
+      bytes_text(free), command_text("resume", options_.directory))};
 }
 
 void DiskForecast::on_checkpoint(const CheckpointRecord& checkpoint) {

@@ -9,68 +9,12 @@
 #include "cli/views/reported_keys.hpp"
 #include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
-#include "policy/ending.hpp"
 #include "policy/retention.hpp"
-#include "policy/session.hpp"
 
 namespace perdure {
 namespace {
 
 constexpr std::size_t longest_params = 2000;
-
-std::string suggestion(std::string_view purpose, std::string_view command) {
-  return fmt::format("{}:\n  {}\n", purpose, command);
-}
-
-std::string how_to_continue(const RunRecord& run, const std::string& resume) {
-  const auto reason = run.ending ? run.ending->reason : EndReason::interrupted;
-  if (reason == EndReason::startup_failures) {
-    return suggestion("Once the cause is fixed, this retries those trials and continues", resume) +
-           suggestion("If only some parameters fail, this carries on regardless",
-                      resume + " --set failure.max_startup_failures=-1");
-  }
-  if (reason == EndReason::cannot_save) {
-    return suggestion("Once the program passes `save` to each report, continue with", resume) +
-           suggestion("Or go on with a scheduler that pauses nothing", resume + " --set scheduler=fifo");
-  }
-  if (reason == EndReason::disk_full) return suggestion("Once there is room, continue with", resume);
-  if (reason == EndReason::disk_budget)
-    return suggestion("Continue with a larger budget", resume + " --set checkpoints.disk_budget=SIZE");
-  if (reason == EndReason::no_device) {
-    return suggestion("See what is wrong with the GPUs with", "perdure doctor") +
-           suggestion("Once they work, or on another machine, continue with", resume);
-  }
-  return run.ended && is_final(reason) ? "" : suggestion("Continue with", resume);
-}
-
-std::string how_to_retry(const RunState& state, const std::string& retry) {
-  const auto any_trial = [&](TrialState wanted, std::optional<Outcome> outcome = std::nullopt) {
-    return std::ranges::any_of(state.trials, [&](const TrialEntry& entry) {
-      const auto& attempts = entry.record.attempts;
-      return entry.record.state == wanted &&
-             (!outcome || (!attempts.empty() && attempts.back().outcome == outcome));
-    });
-  };
-  const auto& resources = state.definition.settings.resources;
-  std::string lifted;
-  if (resources.memory && any_trial(TrialState::errored, Outcome::host_oom))
-    lifted += " --set resources.memory=auto";
-  const auto kind = resources.gpu_memory.kind;
-  if ((kind == GpuMemoryKind::bytes || kind == GpuMemoryKind::share) &&
-      any_trial(TrialState::errored, Outcome::gpu_oom)) {
-    lifted += " --set resources.gpu_memory=auto";
-  }
-  std::string text;
-  if (any_trial(TrialState::errored))
-    text += suggestion("Retry all errored trials from their checkpoints with", retry);
-  if (!lifted.empty())
-    text += suggestion("To lift the memory limit that some of them ran into", retry + lifted);
-  if (any_trial(TrialState::infeasible)) {
-    text += suggestion(
-        "Once the program needs less memory, or on a machine with more, retry infeasible trials with", retry);
-  }
-  return text;
-}
 
 /// `params` are those that the reader has just been shown.
 std::string checkpoint_lines(const TrialEntry& trial, const Json& params, const CheckpointPolicy& policy,
@@ -124,36 +68,6 @@ std::string heading_paragraph(const RunState& state, bool live) {
   text += fmt::format("\n{}\n", counts_text(state));
   if (const auto reason = reason_for_waiting(run, live); !reason.empty())
     text += fmt::format("No trial can start for now: {}\n", printable(reason));
-  return text;
-}
-
-std::string resume_command(const RunState& state, const std::filesystem::path& directory_as_typed) {
-  return command_text("resume", directory_as_typed) + printable(state.definition.source.cluster_flags);
-}
-
-std::string lifted_limit(const RunRecord& run) {
-  const auto reason = run.ending ? run.ending->reason : EndReason::interrupted;
-  if (reason != EndReason::target && reason != EndReason::time_budget) return "";
-  return fmt::format(" --set stop.{}=null", name_of(reason));
-}
-
-std::string next_steps_paragraph(const RunState& state, const std::filesystem::path& directory_as_typed) {
-  if (is_embedded(state.definition))
-    return "This run belongs to a host program, which alone can continue it.\n";
-  const auto& flags = state.definition.source.cluster_flags;
-  const auto resume = resume_command(state, directory_as_typed);
-  auto text = how_to_continue(state.run, resume);
-  if (std::ranges::any_of(state.trials,
-                          [](const TrialEntry& trial) { return has_failed(trial.record.state); })) {
-    const auto& run = state.run;
-    const bool none_is_new = std::ranges::none_of(state.trials, [&](const TrialEntry& trial) {
-      return has_failed(trial.record.state) && ran_in_session(trial.record, run.session);
-    });
-    if (none_is_new) text += "These failures are from an earlier session; the last one did not retry them.\n";
-    text += how_to_retry(state, resume + " --errored" + lifted_limit(run));
-  }
-  if (!text.empty() && flags.find(" --slurm") != std::string::npos)
-    text += "Such a command belongs in a Slurm job. A job that is requeued needs none.\n";
   return text;
 }
 

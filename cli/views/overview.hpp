@@ -17,15 +17,6 @@ std::string reason_for_waiting(const RunRecord& run, bool live);
 /// The run's name, state and running time, why it ended, and its counts.
 std::string heading_paragraph(const RunState& state, bool live);
 
-/// With the flags that bring back its agents.
-std::string resume_command(const RunState& state, const std::filesystem::path& directory_as_typed);
-
-/// The flag without which a run that has met its target or budget would end again at once; or empty.
-std::string lifted_limit(const RunRecord& run);
-
-/// The commands that take a run further, once it is no longer live.
-std::string next_steps_paragraph(const RunState& state, const std::filesystem::path& directory_as_typed);
-
 /// `report` is the one that made the trial the best, or null if that was its last.
 std::string best_paragraph(const TrialEntry& trial, const Point* report, const Settings& settings,
                            const RunLayout& layout, const std::filesystem::path& directory_as_typed);

@@ -8,6 +8,7 @@
 #include "cli/exit_status.hpp"
 #include "cli/views/failures.hpp"
 #include "cli/views/gpu_text.hpp"
+#include "cli/views/next_steps.hpp"
 #include "cli/views/overview.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/standings.hpp"

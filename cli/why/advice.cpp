@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "cli/views/failures.hpp"
-#include "cli/views/overview.hpp"
+#include "cli/views/next_steps.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/why/storyteller.hpp"
 #include "messages/scheduling.hpp"

@@ -2,14 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "messages/bytes.hpp"
 #include "test/cli/story.hpp"
 
 namespace perdure::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
 /// Commits the events in batches. Those before `first` belong to an earlier session.
 std::string progress_of(const Story& story, std::size_t batch = 1, std::size_t first = 0) {
@@ -162,6 +161,19 @@ BOOST_AUTO_TEST_CASE(fast_trials_do_not_flood_or_hide_a_failure) {
   const auto text = progress_of(story);
   BOOST_TEST(occurrences(text, "\n") < 120U);
   BOOST_TEST(contains(text, "rare"));
+}
+
+BOOST_AUTO_TEST_CASE(above_a_board_only_trouble_and_nodes_get_lines) {
+  Story story;
+  ProgressLog log({.directory = "run", .free_bytes = [] { return gibibyte; }, .above_a_board = true});
+  log.on_commit(story.events, story.state);
+  story.run_trial("{}", {R"({"loss": 0.5})"});
+  story.add(NodeChanged{{.name = "n1", .state = NodeState::left}});
+  story.fail(story.begin(), "boom");
+  const auto lines = log.on_commit(std::span(story.events).subspan(1), story.state);
+  BOOST_TEST_REQUIRE(lines.size() == 2U);
+  BOOST_TEST(lines[0] == "[0:00:00] node n1 has left");
+  BOOST_TEST(contains(lines[1], "trial 1 attempt 1 failed (error), giving up (2/3 done): boom"));
 }
 
 BOOST_AUTO_TEST_CASE(a_missing_metric_is_explained_once) {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/board/commands.hpp"
 #include "cli/board/styled_line.hpp"
+#include "cli/watch/commands.hpp"
 
 // Standard output as a terminal. No mode of it is changed, so a process that is killed leaves it usable.
 namespace perdure {

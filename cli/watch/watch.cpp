@@ -4,11 +4,11 @@
 #include <thread>
 
 #include "cli/board/board.hpp"
-#include "cli/board/commands.hpp"
-#include "cli/board/terminal.hpp"
 #include "cli/queries/stored_run.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/status.hpp"
+#include "cli/watch/commands.hpp"
+#include "cli/watch/terminal.hpp"
 #include "host/run_lock.hpp"
 
 namespace perdure {

@@ -1,4 +1,4 @@
-#include "cli/board/terminal.hpp"
+#include "cli/watch/terminal.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
