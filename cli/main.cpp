@@ -20,9 +20,8 @@ void fill_standard_descriptors() {
 }
 
 int complain(std::string_view message, int status) {
-  TerminalFilter filter;
   std::cout.flush();
-  std::cerr << "perdure: " << filter.feed(message) << filter.finish() << '\n';
+  std::cerr << "perdure: " << filter_for_terminal(message) << '\n';
   return status;
 }
 

@@ -12,6 +12,7 @@
 #include "cli/run/offered_machine.hpp"
 #include "cli/run/process_setup.hpp"
 #include "cli/run/signals.hpp"
+#include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 #include "cluster/net/name_book.hpp"
 #include "cluster/slurm/slurm_job.hpp"
@@ -108,7 +109,7 @@ int run_agent(const AgentOptions& options) {
   if (!work) work = WorkDirectory::claim_default(run_id, name);
   std::cout << "Working in " << shell_quote(work->root().native()) << ".\n" << std::flush;
   if (const auto killed = kill_survivors(work->run_tag()); killed > 0)
-    std::cout << "Ended " << killed << " processes that the last agent here left behind.\n";
+    std::cout << "Ended " << counted(killed, "process", "es") << " that the last agent here left behind.\n";
 
   const auto departure = serve_as_member(
       {.flags = options,

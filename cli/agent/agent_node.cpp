@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "cli/run/offered_machine.hpp"
+#include "cli/views/phrases.hpp"
 #include "cluster/net/address.hpp"
 #include "cluster/slurm/slurm_job.hpp"
 #include "host/thread_pool.hpp"
@@ -44,10 +45,6 @@ cluster::AgentFiles open_files(const AgentNodeOptions& options, const LocalMachi
       make_process_launcher(launcher_options_for(machine, find_keeper(), options.run_tag)));
 }
 
-std::string describe_fresh_start(std::size_t stale) {
-  return fmt::format("Ending {} stale process{} and joining again.", stale, stale == 1 ? "" : "es");
-}
-
 NodeSession node_session_for(const AgentNodeOptions& options) {
   const auto& say = options.say;
   return {.uses_gpus = options.welcome.resources.gpus > 0,
@@ -59,7 +56,8 @@ NodeSession node_session_for(const AgentNodeOptions& options) {
           .on_disowned =
               [say](std::size_t processes) {
                 if (processes > 0)
-                  say("The head had given up on this node. " + describe_fresh_start(processes));
+                  say(fmt::format("The head had given up on this node. Ending {} and joining again.",
+                                  counted(processes, "stale process", "es")));
               },
           .on_end = options.on_end};
 }
@@ -71,9 +69,8 @@ auto terms_of(const Welcome& welcome) {
 std::string describe_offer(const NodeInfo& node) {
   const auto gpus = node.gpus.size();
   return fmt::format(
-      "Offering {:g} CPU{}{} and {} of memory. {}", node.milli_cpus / 1000.0,
-      node.milli_cpus == 1000 ? "" : "s",
-      gpus == 0 ? "" : fmt::format(", {} GPU{}", gpus, gpus == 1 ? "" : "s"), bytes_text(node.memory),
+      "Offering {}{} and {} of memory. {}", cpus_text(node.milli_cpus),
+      gpus == 0 ? "" : ", " + counted(gpus, "GPU"), bytes_text(node.memory),
       node.own_disk ? "Files are copied to and from the head." : "The run's directory is shared.");
 }
 

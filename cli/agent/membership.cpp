@@ -6,6 +6,7 @@
 
 #include "cli/agent/absence.hpp"
 #include "cli/exit_status.hpp"
+#include "cli/views/phrases.hpp"
 
 namespace perdure {
 namespace {
@@ -106,9 +107,8 @@ void Membership::on_node_end(const NodeEnd& end) {
   has_node_ = false;
   if (end.reason == NodeEnd::Reason::failed) leave({exit_internal_failure, end.problem});
   if (after_draining_ && after_draining_->exit_status == 0 && end.killed > 0) {
-    leave({exit_interrupted,
-           fmt::format("The head did not answer, so {} ended without a checkpoint.",
-                       end.killed == 1 ? "1 process" : fmt::format("{} processes", end.killed))});
+    leave({exit_interrupted, fmt::format("The head did not answer, so {} ended without a checkpoint.",
+                                         counted(end.killed, "process", "es"))});
   }
   if (after_draining_) leave(*after_draining_);
   if (end.reason == NodeEnd::Reason::head_gone) leave(for_want_of_a_head());

@@ -54,7 +54,7 @@ std::vector<StyledLine> top_lines(const Scene& scene, const Screen& screen) {
   std::vector<StyledLine> lines{headway_line(scene, screen), counts_line(scene.state)};
   if (run.ending) lines.push_back({{"Ending, as " + ending_text(*run.ending), Tint::caution}});
   if (const auto reason = reason_for_waiting(run, true); !reason.empty())
-    lines.push_back({{"No trial can start for now: " + printable(reason), Tint::caution}});
+    lines.push_back({{blockage_text(reason), Tint::caution}});
   return lines;
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <perdure/lineage.hpp>
 #include <ranges>
 
 #include "cli/board/board_rows.hpp"
@@ -17,11 +16,6 @@ namespace {
 
 constexpr std::size_t widest_value = 24;
 constexpr std::size_t most_parameters = 40;
-
-struct ListedTrial {
-  const TrialRecord* trial;
-  const Json* params;
-};
 
 /// Constants say nothing about a trial. A host program's trials may have parameters that are in no space.
 std::vector<std::string> telling_parameters(const Settings& settings,
@@ -53,10 +47,9 @@ StyledLine trial_cells(const Scene& scene, const ListedTrial& listed, const std:
                    {activity_of(*trial), tint_of(trial->state)},
                    {std::to_string(trial->step)},
                    {duration_text(std::max(running_time(*trial, scene.now), Duration::zero()))}};
-  // A clone that has yet to report earned its score with other parameters.
-  const bool scored = trial->score && *params == reported_params(*trial);
+  const auto score = listed.score();
   if (!scene.state.definition.settings.metric.empty())
-    cells.push_back({scored ? number_text(*trial->score) : "", Tint::strong});
+    cells.push_back({score ? number_text(*score) : "", Tint::strong});
   for (const auto& name : names) {
     const auto* value = find_key(*params, name);
     cells.push_back({value != nullptr ? cell_text(*value) : ""});
@@ -88,19 +81,12 @@ Tint tint_of(TrialState state) {
 }
 
 BoardSection best_section(const Scene& scene, std::size_t most) {
-  std::vector<ListedTrial> best;
-  for (const auto& [entry, score] : best_trials(scene.state, most))
-    best.push_back({&entry->record, &reported_params(entry->record)});
-  return table_of(scene, "Best", 0, best);
+  return table_of(scene, "Best", 0, list_best(scene.state, most));
 }
 
 BoardSection running_section(const Scene& scene, std::size_t most) {
-  std::vector<ListedTrial> running;
-  std::size_t count = 0;
-  for (const auto& [trial, checkpoints] : scene.state.trials) {
-    if (trial.state == TrialState::running && ++count <= most) running.push_back({&trial, &trial.params});
-  }
-  return table_of(scene, "Running", count, running);
+  return table_of(scene, "Running", TrialCounts(scene.state).of(TrialState::running),
+                  list_running(scene.state, most));
 }
 
 BoardSection failures_section(const Scene& scene, std::size_t most) {

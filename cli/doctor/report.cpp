@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 #include "messages/bytes.hpp"
 #include "messages/schema_json.hpp"
@@ -38,8 +39,8 @@ std::string describe_process(const host::nvml::Process& process) {
 
 std::string describe_search(const host::Ledger::Rival& search) {
   const auto& entry = search.entry;
-  return fmt::format("process {} has leased {} to {} trial{}{}", search.pid, bytes_text(entry.claimed),
-                     entry.tenants, entry.tenants == 1 ? "" : "s",
+  return fmt::format("process {} has leased {} to {}{}", search.pid, bytes_text(entry.claimed),
+                     counted(entry.tenants, "trial"),
                      entry.wish ? ", and waits for " + bytes_text(entry.wish->bytes) : "");
 }
 

@@ -6,6 +6,15 @@
 namespace perdure::drill {
 namespace {
 
+/// Whether no judged key differs by more than noise explains.
+bool agree(const Reading& straight, const Reading& other, const Yardstick& yardstick) {
+  return std::ranges::all_of(other.metrics.get_ref<const Json::object_t&>(), [&](const auto& entry) {
+    const auto& [key, value] = entry;
+    if (!yardstick.judges(key) || !straight.metrics.contains(key)) return true;
+    return distance(straight.metrics.at(key), value) <= yardstick.limit(key);
+  });
+}
+
 double total_distance(const Reading& straight, const Reading& other, const Yardstick& yardstick) {
   double total = 0;
   for (const auto& item : other.metrics.items()) {
@@ -38,14 +47,6 @@ std::size_t place_by_content(const Reading& line, std::size_t next, const Trace&
 }
 
 }  // namespace
-
-bool agree(const Reading& straight, const Reading& other, const Yardstick& yardstick) {
-  return std::ranges::all_of(other.metrics.get_ref<const Json::object_t&>(), [&](const auto& entry) {
-    const auto& [key, value] = entry;
-    if (!yardstick.judges(key) || !straight.metrics.contains(key)) return true;
-    return distance(straight.metrics.at(key), value) <= yardstick.limit(key);
-  });
-}
 
 std::vector<Placement> place_resumed_attempts(const Evidence& evidence, const Yardstick& yardstick,
                                               bool prints) {

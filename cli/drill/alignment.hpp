@@ -15,9 +15,6 @@ struct Placement {
   }
 };
 
-/// Whether no judged key differs by more than noise explains.
-bool agree(const Reading& straight, const Reading& other, const Yardstick& yardstick);
-
 /// One for each resumed attempt.
 ///
 /// With an SDK the runtime knows the step. A program that prints is killed at no exact point and picks its

@@ -147,11 +147,8 @@ void export_to_ray(const FollowedRun& run, const TrialEntry& entry, const fs::pa
   overwrite_file(folder / "params.json", json_text(trial.params) + "\n");
   overwrite_file(folder / "result.json", lines);
   if (!rows.empty()) overwrite_file(folder / "progress.csv", progress_csv(rows));
-  if (has_failed(trial.state) && !trial.attempts.empty()) {
-    TerminalFilter filter;
-    auto text = filter.feed(trial.attempts.back().detail);
-    overwrite_file(folder / "error.txt", text.append(filter.finish()) + "\n");
-  }
+  if (has_failed(trial.state) && !trial.attempts.empty())
+    overwrite_file(folder / "error.txt", filter_for_terminal(trial.attempts.back().detail) + "\n");
 }
 
 }  // namespace perdure

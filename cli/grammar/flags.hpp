@@ -31,19 +31,12 @@ CLI::Option* add_choice(CLI::App& flags, const std::string& name, Enum& value,
   return flags.add_option_function<std::string>(name, assign, help)->check(CLI::IsMember(choices));
 }
 
-inline CLI::Validator whole_number() {
-  const auto check = [](const std::string& text) -> std::string {
-    const bool digits = !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
-    return digits && (text.size() == 1 || text[0] != '0') ? ""
-                                                          : "`" + text + "` is not a number such as 0 or 12";
-  };
-  return {check, ""};
-}
-
 /// CLI11 would take a number beyond 64 bits for the largest that fits.
-inline CLI::Validator whole_number(std::uint64_t least, std::uint64_t most = UINT64_MAX) {
+inline CLI::Validator whole_number(std::uint64_t least = 0, std::uint64_t most = UINT64_MAX) {
   const auto check = [=](const std::string& text) -> std::string {
-    if (auto problem = whole_number()(text); !problem.empty()) return problem;
+    const bool digits = !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+    if (!digits || (text.size() > 1 && text[0] == '0'))
+      return "`" + text + "` is not a number such as 0 or 12";
     std::uint64_t value = 0;
     const bool fits = std::from_chars(text.data(), text.data() + text.size(), value).ec == std::errc();
     if (!fits || value > most) return "must be at most " + std::to_string(most);

@@ -24,7 +24,7 @@ inline void add_watch(Grammar& grammar) {
 
 inline void add_why(Grammar& grammar) {
   auto [flags, options] = grammar.add_query("why", "Tell a trial's story, and what would help it", show_why);
-  flags.add_option("ID", options.trial, "The trial")->required()->check(whole_number(0));
+  flags.add_option("ID", options.trial, "The trial")->required()->check(whole_number());
   flags.add_flag("--json", options.json, "Print JSON");
 }
 

@@ -56,7 +56,7 @@ inline void add_agent(Grammar& grammar) {
 inline void add_wind_down(Grammar& grammar, const std::string& name, const std::string& summary,
                           int (*action)(const SteerOptions&)) {
   auto [flags, options] = grammar.add_on_run<SteerOptions>(name, summary, action);
-  flags.add_option("ID", options.trials, "The trials (default: the whole run)")->check(whole_number(0));
+  flags.add_option("ID", options.trials, "The trials (default: the whole run)")->check(whole_number());
   flags.add_flag("--now", options.now, "Do not wait for a checkpoint; work since the last one is lost");
   flags.add_flag("--wait", options.wait, "Return only when that has happened");
 }
@@ -65,7 +65,7 @@ inline void add_retry(Grammar& grammar) {
   auto [flags, options] = grammar.add_on_run<SteerOptions>(
       "retry", "Continue trials of a live run that failed, or that you paused or stopped", retry_trials);
   flags.add_option("ID", options.trials, "The trials (default: all that failed or that you paused)")
-      ->check(whole_number(0));
+      ->check(whole_number());
 }
 
 inline void add_running_commands(Grammar& grammar) {

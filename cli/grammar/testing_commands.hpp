@@ -12,10 +12,10 @@ namespace perdure {
 inline void add_replay(Grammar& grammar) {
   auto [flags, options] = grammar.add_on_run<ReplayOptions>(
       "replay", "Run one trial in the foreground from its checkpoint, changing nothing", replay_trial);
-  flags.add_option("ID", options.trial, "The trial")->required()->check(whole_number(0));
+  flags.add_option("ID", options.trial, "The trial")->required()->check(whole_number());
   auto* step =
       flags.add_option("--step", options.step, "From the checkpoint of this step (default: the latest)")
-          ->check(whole_number(0));
+          ->check(whole_number());
   flags.add_flag("--fresh", options.fresh, "From the start")->excludes(step);
   flags.footer("After `--`, a command to run in place of the trial's, such as: -- python3 -m pdb train.py");
   options.command = grammar.take_words_after_dashes("replay");
@@ -47,7 +47,7 @@ inline void add_simulate(Grammar& grammar) {
       [](const SimulateOptions& given) { return given.file ? simulate_file(given) : simulate_seeds(given); });
   auto* file = add_path(flags, "FILE", options.file, "The experiment file");
   flags.add_option("--seed", options.seed, "The simulation's seed, or the first of --seeds (default: 0)")
-      ->check(whole_number(0));
+      ->check(whole_number());
   flags.add_flag("--json", options.json, "Print JSON");
 
   const auto with_file = {

@@ -48,8 +48,7 @@ class LogCopier {
     attempt_ = attempt.number;
     reader_ = LogReader(layout_.log({.trial = options_.trial, .attempt = attempt_, .rank = options_.rank}));
     if (!with_heading) return;
-    write(fmt::format("{}==> attempt {}, from step {} <==\n", mid_line_ ? "\n" : "", attempt.number,
-                      attempt.from_step));
+    write(fmt::format("{}{}\n", mid_line_ ? "\n" : "", log_heading(attempt)));
   }
 
   void write(std::string_view bytes) {

@@ -6,6 +6,8 @@
 #include <atomic>
 
 #include "cli/queries/stored_run.hpp"
+#include "cli/views/phrases.hpp"
+#include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
 #include "cli/views/throttle.hpp"
 #include "cluster/files/file_server.hpp"
@@ -182,7 +184,7 @@ void Head::on_start() {
 }
 
 void Head::on_commit(std::span<const Event> events, const RunState& state) {
-  state_->is_finished = state.run.ended && state.run.ending && is_final(state.run.ending->reason);
+  state_->is_finished = run_has_finished(state.run);
   state_->files.on_commit(events, state);
   if (state_->plan.slurm) state_->plan.slurm->on_commit(events, state);
   state_->next.on_commit(events, state);
@@ -210,9 +212,9 @@ std::optional<std::string> leave_agents_out(const RunLayout& layout, LocalMachin
   const auto& ending = run.state().run.ending;
   if (attached == 0 || (ending && is_final(ending->reason))) return std::nullopt;
   return fmt::format(
-      "without --listen or --slurm, this session gives up on {} agent{}. Any trial still running there "
+      "without --listen or --slurm, this session gives up on {}. Any trial still running there "
       "continues here, from its last checkpoint.",
-      attached, attached == 1 ? "" : "s");
+      counted(static_cast<std::uint64_t>(attached), "agent"));
 }
 
 }  // namespace perdure

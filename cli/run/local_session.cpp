@@ -3,6 +3,7 @@
 #include <future>
 
 #include "actors/tree.hpp"
+#include "cli/views/phrases.hpp"
 #include "host/survivors.hpp"
 #include "runtime/local_world.hpp"
 
@@ -39,7 +40,7 @@ SessionControls controls_of(Console& console, const std::shared_future<Tree*>& t
 SessionEnd run_local_session(const LocalSetup& setup, LocalMachine machine, Session session,
                              const RunLock& lock) {
   if (const auto killed = kill_survivors(lock.run_tag()); killed > 0) {
-    setup.out << "Ended " << killed << " processes that the last session left behind.\n";
+    setup.out << "Ended " << counted(killed, "process", "es") << " that the last session left behind.\n";
   }
   Console console(setup.out);
   session.on_commit = [&](std::span<const Event> events, const RunState& state) {

@@ -5,8 +5,9 @@
 
 #include <csignal>
 #include <fstream>
-#include <map>
 #include <perdure/input_error.hpp>
+
+#include "cli/views/fault_counts.hpp"
 
 namespace perdure {
 namespace {
@@ -110,7 +111,7 @@ void RealFaults::announce(std::size_t rule, std::string_view victim) {
 
 std::string RealFaults::summary() const {
   if (plan_.rules.empty()) return "";
-  std::map<Fault, std::uint64_t> by_kind;
+  FaultCounts by_kind;
   std::string idle_rules;
   for (std::size_t rule = 0; rule < plan_.rules.size(); ++rule) {
     if (strikes_[rule] > 0) {
@@ -119,11 +120,7 @@ std::string RealFaults::summary() const {
       idle_rules += fmt::format("  rule {} never struck: {}\n", rule + 1, rule_text(plan_.rules[rule]));
     }
   }
-  std::string counts;
-  for (const auto& [fault, count] : by_kind) {
-    counts += fmt::format("{}{} {}", counts.empty() ? "" : ", ", count, name_of(fault));
-  }
-  return fmt::format("\nFaults injected: {}\n{}", counts.empty() ? "none" : counts, idle_rules);
+  return fmt::format("\nFaults injected: {}\n{}", faults_text(by_kind), idle_rules);
 }
 
 }  // namespace perdure

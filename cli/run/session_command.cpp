@@ -48,8 +48,7 @@ void warn_of_strays(std::vector<std::string>& lines, const RunDirectory& directo
   if (strays.empty()) return;
   lines.push_back(
       fmt::format("warning: the journal knows nothing of {}, so it has lost its end, or is older than the "
-                  "files beside it. "
-                  "That work runs again",
+                  "files beside it. That work runs again",
                   printable(strays.front().lexically_relative(directory.layout().root()).native())));
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "cli/simulate/fault_counts.hpp"
+#include "cli/views/fault_counts.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 

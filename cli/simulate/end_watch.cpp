@@ -15,8 +15,7 @@ void EndWatch::observe(const Event& event) {
     if (++reports_ <= most_reports) return;
     problem_ = fmt::format(
         "it is not over after {} reports, the most that are simulated. Simulate a part with --set "
-        "num_samples=N, "
-        "or give the model fewer and longer steps.",
+        "num_samples=N, or give the model fewer and longer steps.",
         most_reports);
   }
 }

@@ -6,19 +6,16 @@
 
 #include "cli/simulate/end_watch.hpp"
 #include "cli/simulate/occupancy.hpp"
+#include "cli/views/failures.hpp"
 #include "messages/json.hpp"
 
 namespace perdure {
 namespace {
 
 /// Whether a user would resume the run as it is.
-bool is_mishap(const SessionEnd& end) {
+bool calls_for_a_resume(const SessionEnd& end) {
   return !end.reason || end.reason == EndReason::interrupted || end.reason == EndReason::disk_full ||
          end.reason == EndReason::no_device;
-}
-
-bool ran_out_of_memory(const AttemptRecord& attempt) {
-  return attempt.outcome == Outcome::gpu_oom || attempt.outcome == Outcome::host_oom;
 }
 
 void add_occupancy(Forecast& forecast, const WorkLedger& ledger) {
@@ -76,7 +73,7 @@ class Forecaster {
  private:
   void on_end(const SessionEnd& end) {
     ledger_.end_session(simulation_.now());
-    over_ = !is_mishap(end);
+    over_ = !calls_for_a_resume(end);
     if (over_) return;
     ++resumes_;
     simulation_.after(assumed_.model.restart_time, [this] { run_.start(); });
@@ -105,15 +102,15 @@ class Forecaster {
     const double latest = trials_.memory(trial.id, trial.params);
     forecast.largest_memory = std::max(forecast.largest_memory, latest);
     if (latest > assumed_.memory_limit() ||
-        (has_failed(trial.state) && ran_out_of_memory(trial.attempts.back())))
+        (has_failed(trial.state) && ran_out_of_memory(trial.attempts.back().outcome)))
       ++forecast.trials_out_of_memory;
     for (const auto& attempt : trial.attempts) {
       const double memory = trials_.memory(trial.id, params_of(trial, attempt.number));
       forecast.largest_memory = std::max(forecast.largest_memory, memory);
       const bool too_large = memory > assumed_.memory_limit();
-      if (ran_out_of_memory(attempt)) ++forecast.attempts_out_of_memory;
+      if (ran_out_of_memory(attempt.outcome)) ++forecast.attempts_out_of_memory;
       // It never held its peak.
-      if (too_large || (ran_out_of_memory(attempt) && attempt.step == attempt.from_step)) continue;
+      if (too_large || (ran_out_of_memory(attempt.outcome) && attempt.step == attempt.from_step)) continue;
       const auto& each = assumed_.settings.resources;
       const double in_all = memory * std::max(each.gpus, 1U) * each.num_workers;
       forecast.byte_seconds += in_all * seconds_of(ledger_.end_of(trial.id, attempt) - attempt.started_at);
@@ -136,8 +133,7 @@ Forecast forecast_search(const Assumptions& assumed) {
   if (assumed.settings.num_samples < 0 && !assumed.settings.stop.time_budget) {
     throw InputError(
         "with `num_samples: -1` and no `stop.time_budget`, the search has no sure end. Give it one, as in "
-        "--set "
-        "num_samples=100 or --set stop.time_budget=8h.");
+        "--set num_samples=100 or --set stop.time_budget=8h.");
   }
   return Forecaster(assumed).play();
 }

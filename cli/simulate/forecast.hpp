@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "cli/simulate/cluster.hpp"
-#include "cli/simulate/fault_counts.hpp"
 #include "cli/simulate/trial_model.hpp"
 #include "cli/simulate/work_ledger.hpp"
+#include "cli/views/fault_counts.hpp"
 
 // One search on a modelled cluster, from its start to its end.
 namespace perdure {

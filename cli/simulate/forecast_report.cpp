@@ -70,11 +70,10 @@ std::string cluster_text(const Assumptions& assumed, const Forecast& forecast) {
   const auto& cluster = assumed.cluster;
   const auto at_once = trials_at_once(assumed, forecast);
   const bool capped = at_once < cluster.trials_at_once() && at_once == assumed.settings.max_concurrent_trials;
-  return fmt::format(
-      "{} with {} and {:g} CPU{}{}, running up to {} at once{}", counted(cluster.nodes, "node"),
-      cluster.has_cards() ? counted(cluster.cards_per_node, "card") : "no cards",
-      cluster.milli_cpus_per_node / 1000.0, cluster.milli_cpus_per_node == 1000 ? "" : "s",
-      cluster.nodes == 1 ? "" : " each", counted(at_once, "trial"), capped ? " (max_concurrent_trials)" : "");
+  return fmt::format("{} with {} and {}{}, running up to {} at once{}", counted(cluster.nodes, "node"),
+                     cluster.has_cards() ? counted(cluster.cards_per_node, "card") : "no cards",
+                     cpus_text(cluster.milli_cpus_per_node), cluster.nodes == 1 ? "" : " each",
+                     counted(at_once, "trial"), capped ? " (max_concurrent_trials)" : "");
 }
 
 std::string utilisation_text(const Assumptions& assumed, const Forecast& forecast) {

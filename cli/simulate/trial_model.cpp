@@ -7,6 +7,7 @@
 
 #include "messages/json.hpp"
 #include "search/decimal.hpp"
+#include "search/distribution.hpp"
 #include "search/random.hpp"
 #include "search/space.hpp"
 
@@ -62,20 +63,17 @@ Duration typical_step_time(const TrialModel& model, const Settings& settings) {
 }
 
 std::optional<double> position_in(const Parameter& parameter, const Json& value) {
-  using enum Distribution;
   const auto kind = parameter.distribution;
-  if (kind == constant || kind == choice || kind == grid)
-    return position_in_list(parameter.arguments.get_ref<const Json::array_t&>(), value);
+  if (!is_range(kind)) return position_in_list(parameter.arguments.get_ref<const Json::array_t&>(), value);
   if (!value.is_number()) return std::nullopt;
   const auto number = value.get<double>();
   const auto first = parameter.arguments.at(0).get<double>();
   const auto second = parameter.arguments.at(1).get<double>();
   // Three standard deviations to each side.
-  if (kind == randn) return std::clamp(0.5 + ((number - first) / (6 * second)), 0.0, 1.0);
+  if (kind == Distribution::randn) return std::clamp(0.5 + ((number - first) / (6 * second)), 0.0, 1.0);
   if (number < first || number > second) return std::nullopt;
-  const bool logarithmic = kind == loguniform || kind == lograndint || kind == qloguniform;
-  return logarithmic ? std::log(number / first) / std::log(second / first)
-                     : (number - first) / (second - first);
+  return is_logarithmic(kind) ? std::log(number / first) / std::log(second / first)
+                              : (number - first) / (second - first);
 }
 
 double ModelledTrials::memory(TrialId trial, const Json& params) const {

@@ -33,7 +33,7 @@ constexpr auto time_to_take_an_order = 30s;
   if (verb == OrderVerb::pause) throw InputError(problem + ", so there is nothing to pause.");
   auto command = resume_command(state, options.directory);
   if (verb == OrderVerb::stop) {
-    if (options.trials.empty() || run_state_name(state.run, false) == "finished")
+    if (options.trials.empty() || run_has_finished(state.run))
       throw InputError(problem + ", so there is nothing to stop. Its results stand as they are.");
     throw InputError(
         fmt::format("{}. Repeat this command once you have started it again with:\n  {}", problem, command));

@@ -30,5 +30,5 @@ configure_file(page_texts.hpp.in page_texts.hpp @ONLY)
 perdure_library(ui
   SOURCES log_tails.cpp page_curves.cpp page_data.cpp page_html.cpp report.cpp server.cpp
   PUBLIC perdure_queries
-  PRIVATE perdure_policy perdure_storage OpenSSL::Crypto PkgConfig::httplib Threads::Threads)
+  PRIVATE perdure_policy perdure_search perdure_storage OpenSSL::Crypto PkgConfig::httplib Threads::Threads)
 target_include_directories(perdure_ui SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

@@ -1,12 +1,11 @@
 #include "cli/ui/log_tails.hpp"
 
-#include <fmt/format.h>
-
 #include <fstream>
 #include <ranges>
 #include <utility>
 
 #include "cli/views/failures.hpp"
+#include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 
 namespace perdure {
@@ -29,13 +28,10 @@ bool prepend_end_of(const std::filesystem::path& file, std::size_t& room, std::s
 }
 
 std::string as_last_shown(std::string_view bytes) {
-  TerminalFilter filter;
-  auto text = filter.feed(bytes);
-  text += filter.finish();
   std::string shown;
   std::size_t line_start = 0;
   bool has_returned = false;
-  for (const char byte : text) {
+  for (const char byte : filter_for_terminal(bytes)) {
     if (byte == '\r') {
       has_returned = true;
       continue;
@@ -62,8 +58,7 @@ std::string log_tail(const RunLayout& layout, const TrialRecord& trial, std::siz
       bytes.erase(0, first_break + 1);
     tail.insert(0, as_last_shown(bytes));
     if (!is_whole) return "[earlier output is left out; `perdure logs` has it]\n" + tail;
-    if (trial.attempts.size() > 1)
-      tail.insert(0, fmt::format("==> attempt {}, from step {} <==\n", attempt.number, attempt.from_step));
+    if (trial.attempts.size() > 1) tail.insert(0, log_heading(attempt) + "\n");
   }
   return tail;
 }

@@ -18,8 +18,9 @@
 #include "cli/views/time_left.hpp"
 #include "messages/json.hpp"
 #include "policy/retention.hpp"
-#include "policy/session.hpp"
 #include "policy/wind_down.hpp"
+#include "search/distribution.hpp"
+#include "search/space.hpp"
 
 namespace perdure {
 namespace {
@@ -134,17 +135,6 @@ Json failure_groups_json(const RunState& state) {
   return groups;
 }
 
-std::string next_steps_text(const FollowedRun& run, bool running) {
-  const auto& state = run.state();
-  if (!running) return next_steps_paragraph(state, run.directory_as_typed());
-  const TrialCounts counts(state);
-  if (is_embedded(state.definition) ||
-      counts.of(TrialState::errored) + counts.of(TrialState::infeasible) == 0)
-    return {};
-  return fmt::format("Once the cause is fixed, retry the trials that failed with:\n  {}\n",
-                     command_text("retry", run.directory_as_typed()));
-}
-
 Json best_on_page(const FollowedRun& run) {
   const auto best = best_trials(run.state(), 1);
   if (best.empty()) return {{"trial", nullptr}, {"text", no_result_paragraph(run.state())}};
@@ -159,10 +149,8 @@ Json best_on_page(const FollowedRun& run) {
 
 Json logarithmic_names(const Settings& settings) {
   auto names = Json::array();
-  for (const auto& [path, distribution, arguments, when] : settings.space) {
-    if (distribution == Distribution::loguniform || distribution == Distribution::lograndint ||
-        distribution == Distribution::qloguniform)
-      names.push_back(printable(fmt::to_string(fmt::join(path, "."))));
+  for (const auto& parameter : settings.space) {
+    if (is_logarithmic(parameter.distribution)) names.push_back(printable(dotted(parameter.path)));
   }
   return names;
 }
@@ -191,7 +179,7 @@ Json run_json(const FollowedRun& run, std::uint64_t since) {
             {"logarithmic", logarithmic_names(settings)},
             {"best", best_on_page(run)},
             {"failures", failure_groups_json(state)},
-            {"nextSteps", next_steps_text(run, running)}};
+            {"nextSteps", next_steps_paragraph(state, running, run.directory_as_typed())}};
   auto& trials = json["trials"] = Json::array();
   for (const auto& [trial, checkpoints] : state.trials) {
     if (may_have_changed(run, trial, since)) trials.push_back(page_trial(run, places, trial));

@@ -37,9 +37,7 @@ Lines lines_of(std::string_view text) {
 
 /// Unlike `printable`, drops colours: they are decoration in a program's output.
 std::string plain_line(std::string_view line, std::size_t limit) {
-  TerminalFilter filter;
-  auto text = filter.feed(line);
-  text += filter.finish();
+  auto text = filter_for_terminal(line);
   std::ranges::replace(text, '\t', ' ');
   return shorten(std::move(text), limit);
 }

@@ -9,16 +9,10 @@
 #include "messages/bytes.hpp"
 
 namespace perdure {
+namespace {
 
-bool spans_nodes(const RunState& state) {
-  const auto is_elsewhere = [&](const GpuCondition& gpu) { return gpu.node != state.gpus.front().node; };
-  return !state.nodes.empty() || std::ranges::any_of(state.gpus, is_elsewhere);
-}
-
-std::string gpu_label(const GpuCondition& gpu, bool with_node) {
-  return fmt::format("GPU {}{}", gpu.index, with_node ? " of " + printable(gpu.node) : "");
-}
-
+/// "GPU 0 (6.0 GiB), GPU 1 (6.0 GiB, alone)", each with its node if the ranks are on several; a device that
+/// is not known goes by its UUID. Empty for an attempt with none.
 std::string leases_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& known) {
   constexpr std::size_t most_leases = 8;
   const bool with_nodes =
@@ -37,6 +31,17 @@ std::string leases_text(const std::vector<RankLease>& ranks, const std::vector<G
   }
   if (count > most_leases) parts.push_back(fmt::format("and {} more", count - most_leases));
   return fmt::to_string(fmt::join(parts, ", "));
+}
+
+}  // namespace
+
+bool spans_nodes(const RunState& state) {
+  const auto is_elsewhere = [&](const GpuCondition& gpu) { return gpu.node != state.gpus.front().node; };
+  return !state.nodes.empty() || std::ranges::any_of(state.gpus, is_elsewhere);
+}
+
+std::string gpu_label(const GpuCondition& gpu, bool with_node) {
+  return fmt::format("GPU {}{}", gpu.index, with_node ? " of " + printable(gpu.node) : "");
 }
 
 std::string places_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& gpus,

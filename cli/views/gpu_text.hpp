@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-// GPUs and leases as people read them. `known` holds the session's devices. All of it is safe on a terminal.
+// GPUs and leases as people read them. All of it is safe on a terminal.
 namespace perdure {
 
 /// Whether a device's number alone could mean several.
@@ -13,11 +13,7 @@ bool spans_nodes(const RunState& state);
 /// "GPU 0", or `with_node` "GPU 0 of n1".
 std::string gpu_label(const GpuCondition& gpu, bool with_node);
 
-/// "GPU 0 (6.0 GiB), GPU 1 (6.0 GiB, alone)", each with its node if the ranks are on several; a device that
-/// is not known goes by its UUID. Empty for an attempt with none.
-std::string leases_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& known);
-
-/// " on n1 with GPU 0 (6.0 GiB)", less what goes without saying.
+/// " on n1 with GPU 0 (6.0 GiB)", less what goes without saying. `gpus` holds the session's devices.
 std::string places_text(const std::vector<RankLease>& ranks, const std::vector<GpuCondition>& gpus,
                         bool with_nodes);
 

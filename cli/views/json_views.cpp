@@ -89,12 +89,6 @@ Json checkpoint_json(const TrialRecord& holder, const CheckpointRecord& checkpoi
   return json;
 }
 
-}  // namespace
-
-Json error_json(const TrialRecord& trial) {
-  return has_failed(trial.state) && !trial.attempts.empty() ? Json(trial.attempts.back().detail) : Json();
-}
-
 Json trial_json(const TrialEntry& trial, const RunLayout& layout) {
   const auto& record = trial.record;
   auto checkpoints = Json::array();
@@ -116,6 +110,12 @@ Json trial_json(const TrialEntry& trial, const RunLayout& layout) {
   json["attempts"] = std::move(attempts);
   if (!record.clonings.empty()) json["clonings"] = clonings_json(record.clonings);
   return json;
+}
+
+}  // namespace
+
+Json error_json(const TrialRecord& trial) {
+  return has_failed(trial.state) && !trial.attempts.empty() ? Json(trial.attempts.back().detail) : Json();
 }
 
 void write_status_json(const RunState& state, bool live, const RunLayout& layout, std::ostream& out) {

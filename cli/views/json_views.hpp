@@ -12,8 +12,6 @@ namespace perdure {
 /// The last attempt's detail if the trial has failed, or else null.
 Json error_json(const TrialRecord& trial);
 
-Json trial_json(const TrialEntry& trial, const RunLayout& layout);
-
 /// Writes one trial at a time, so that a huge run is never in memory as JSON.
 void write_status_json(const RunState& state, bool live, const RunLayout& layout, std::ostream& out);
 

@@ -4,9 +4,12 @@
 
 #include <algorithm>
 
+#include "cli/views/failures.hpp"
 #include "cli/views/phrases.hpp"
+#include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
 #include "policy/ending.hpp"
+#include "policy/offer.hpp"
 #include "policy/session.hpp"
 
 namespace perdure {
@@ -34,7 +37,7 @@ std::string how_to_continue(const RunRecord& run, const std::string& resume) {
     return suggestion("See what is wrong with the GPUs with", "perdure doctor") +
            suggestion("Once they work, or on another machine, continue with", resume);
   }
-  return run.ended && is_final(reason) ? "" : suggestion("Continue with", resume);
+  return run_has_finished(run) ? "" : suggestion("Continue with", resume);
 }
 
 std::string how_to_retry(const RunState& state, const std::string& retry) {
@@ -49,11 +52,9 @@ std::string how_to_retry(const RunState& state, const std::string& retry) {
   std::string lifted;
   if (resources.memory && any_trial(TrialState::errored, Outcome::host_oom))
     lifted += " --set resources.memory=auto";
-  const auto kind = resources.gpu_memory.kind;
-  if ((kind == GpuMemoryKind::bytes || kind == GpuMemoryKind::share) &&
-      any_trial(TrialState::errored, Outcome::gpu_oom)) {
+  if (is_limit(resources.gpu_memory) && any_trial(TrialState::errored, Outcome::gpu_oom))
     lifted += " --set resources.gpu_memory=auto";
-  }
+
   std::string text;
   if (any_trial(TrialState::errored))
     text += suggestion("Retry all errored trials from their checkpoints with", retry);
@@ -72,20 +73,34 @@ std::string resume_command(const RunState& state, const std::filesystem::path& d
   return command_text("resume", directory_as_typed) + printable(state.definition.source.cluster_flags);
 }
 
+std::string logs_command(const std::filesystem::path& directory_as_typed, TrialId trial,
+                         const AttemptRecord& attempt) {
+  const auto rank = failing_rank(attempt);
+  return fmt::format("{} {}{}", command_text("logs", directory_as_typed), trial,
+                     rank == 0 ? "" : fmt::format(" --rank {}", rank));
+}
+
 std::string lifted_limit(const RunRecord& run) {
   const auto reason = run.ending ? run.ending->reason : EndReason::interrupted;
   if (reason != EndReason::target && reason != EndReason::time_budget) return "";
   return fmt::format(" --set stop.{}=null", name_of(reason));
 }
 
-std::string next_steps_paragraph(const RunState& state, const std::filesystem::path& directory_as_typed) {
+std::string next_steps_paragraph(const RunState& state, bool running,
+                                 const std::filesystem::path& directory_as_typed) {
+  const bool any_failed = std::ranges::any_of(
+      state.trials, [](const TrialEntry& trial) { return has_failed(trial.record.state); });
+  if (running) {
+    if (!any_failed || is_embedded(state.definition)) return {};
+    return suggestion("Once the cause is fixed, retry the trials that failed with",
+                      command_text("retry", directory_as_typed));
+  }
   if (is_embedded(state.definition))
     return "This run belongs to a host program, which alone can continue it.\n";
   const auto& flags = state.definition.source.cluster_flags;
   const auto resume = resume_command(state, directory_as_typed);
   auto text = how_to_continue(state.run, resume);
-  if (std::ranges::any_of(state.trials,
-                          [](const TrialEntry& trial) { return has_failed(trial.record.state); })) {
+  if (any_failed) {
     const auto& run = state.run;
     const bool none_is_new = std::ranges::none_of(state.trials, [&](const TrialEntry& trial) {
       return has_failed(trial.record.state) && ran_in_session(trial.record, run.session);

@@ -28,8 +28,7 @@ struct NodeOffer {
   }
 
   [[nodiscard]] std::string text() const {
-    auto words = fmt::format("{} CPU{}, {}", static_cast<double>(milli_cpus) / 1000,
-                             milli_cpus == 1000 ? "" : "s", bytes_text(memory));
+    auto words = cpus_text(milli_cpus) + ", " + bytes_text(memory);
     return gpus == 0 ? words : words + ", " + counted(gpus, "GPU");
   }
 };

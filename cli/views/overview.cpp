@@ -67,7 +67,7 @@ std::string heading_paragraph(const RunState& state, bool live) {
   }
   text += fmt::format("\n{}\n", counts_text(state));
   if (const auto reason = reason_for_waiting(run, live); !reason.empty())
-    text += fmt::format("No trial can start for now: {}\n", printable(reason));
+    text += blockage_text(reason) + "\n";
   return text;
 }
 

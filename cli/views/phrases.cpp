@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <cmath>
 
 #include "cli/views/text.hpp"
@@ -65,8 +64,12 @@ std::string clock_text(Duration elapsed) {
   return fmt::format("{}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural_ending) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural_ending);
+}
+
+std::string cpus_text(std::uint64_t milli_cpus) {
+  return fmt::format("{} CPU{}", static_cast<double>(milli_cpus) / 1000, milli_cpus == 1000 ? "" : "s");
 }
 
 std::string score_text(std::string_view metric, double score) {
@@ -77,6 +80,50 @@ std::string state_text(const TrialRecord& trial) {
   if (is_held(trial)) return "paused by the user";
   if (trial.state != TrialState::stopped || !trial.stop) return std::string(name_of(trial.state));
   return fmt::format("stopped {}", stop_phrase(trial.stop->reason));
+}
+
+std::string_view outcome_phrase(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::completed:
+      return "completed";
+    case Outcome::stopped:
+      return "was stopped";
+    case Outcome::paused:
+      return "paused";
+    case Outcome::error:
+      return "failed";
+    case Outcome::crashed:
+      return "crashed";
+    case Outcome::hung:
+      return "hung";
+    case Outcome::host_oom:
+      return "ran out of host memory";
+    case Outcome::gpu_oom:
+      return "ran out of GPU memory";
+    case Outcome::gpu_busy:
+      return "found its GPU busy";
+    case Outcome::gpu_fault:
+      return "met a fault of its GPU";
+    case Outcome::recycled:
+      return "made way for a fresh process";
+    case Outcome::bad_checkpoint:
+      return "had a checkpoint go bad";
+    case Outcome::disk_full:
+      return "found the disk full";
+    case Outcome::node_lost:
+      return "lost its node";
+    case Outcome::interrupted:
+      return "was interrupted";
+  }
+  return {};
+}
+
+std::string blockage_text(std::string_view reason) {
+  return "No trial can start for now: " + printable(reason);
+}
+
+std::string log_heading(const AttemptRecord& attempt) {
+  return fmt::format("==> attempt {}, from step {} <==", attempt.number, attempt.from_step);
 }
 
 std::string command_text(std::string_view verb, const std::filesystem::path& directory) {

@@ -8,7 +8,8 @@
 namespace perdure {
 namespace {
 
-/// Empty for an outcome that has nothing to do with memory, devices or nodes.
+/// Empty for an outcome that has nothing to do with memory, devices or nodes. Outgrowing a lease is routine,
+/// and is worded so.
 std::string_view mishap_of(Outcome outcome) {
   switch (outcome) {
     case Outcome::gpu_oom:
@@ -16,11 +17,9 @@ std::string_view mishap_of(Outcome outcome) {
     case Outcome::host_oom:
       return "needed more host memory";
     case Outcome::gpu_busy:
-      return "found its GPU busy";
     case Outcome::gpu_fault:
-      return "met a fault of its GPU";
     case Outcome::node_lost:
-      return "lost its node";
+      return outcome_phrase(outcome);
     default:
       return {};
   }

@@ -3,16 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <perdure/lineage.hpp>
 
 #include "cli/views/phrases.hpp"
 #include "messages/ranking.hpp"
 #include "search/factory.hpp"
+#include "search/space.hpp"
 
 namespace perdure {
 
 std::string_view run_state_name(const RunRecord& run, bool live) {
   if (!run.ended) return live ? "running" : "interrupted";
-  return run.ending && is_final(run.ending->reason) ? "finished" : "interrupted";
+  return run_has_finished(run) ? "finished" : "interrupted";
 }
 
 std::string ending_text(const Ending& ending) {
@@ -77,9 +79,7 @@ std::string counts_text(const RunState& state) {
 }
 
 bool is_constant(const Settings& settings, std::string_view name) {
-  const auto has_name = [&](const Parameter& each) {
-    return fmt::to_string(fmt::join(each.path, ".")) == name;
-  };
+  const auto has_name = [&](const Parameter& each) { return dotted(each.path) == name; };
   const auto* pbt = std::get_if<Pbt>(&settings.scheduler);
   if (pbt != nullptr && std::ranges::any_of(pbt->hyperparam_mutations, has_name)) return false;
   const auto found = std::ranges::find_if(settings.space, has_name);
@@ -101,6 +101,26 @@ std::vector<ScoredTrial> best_trials(const RunState& state, std::size_t limit) {
                             });
   standings.erase(last, standings.end());
   return standings;
+}
+
+std::optional<double> ListedTrial::score() const {
+  return trial->score && *params == reported_params(*trial) ? trial->score : std::nullopt;
+}
+
+std::vector<ListedTrial> list_best(const RunState& state, std::size_t limit) {
+  std::vector<ListedTrial> best;
+  for (const auto& [entry, score] : best_trials(state, limit))
+    best.push_back({&entry->record, &reported_params(entry->record)});
+  return best;
+}
+
+std::vector<ListedTrial> list_running(const RunState& state, std::size_t limit) {
+  std::vector<ListedTrial> running;
+  for (const auto& [trial, checkpoints] : state.trials) {
+    if (running.size() == limit) break;
+    if (trial.state == TrialState::running) running.push_back({&trial, &trial.params});
+  }
+  return running;
 }
 
 }  // namespace perdure

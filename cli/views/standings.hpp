@@ -10,6 +10,11 @@
 // How a run stands: its state, its counts, and who is ahead.
 namespace perdure {
 
+/// Whether it has done its job, so that a plain resume would find nothing to do.
+inline bool run_has_finished(const RunRecord& run) {
+  return run.ended && run.ending && is_final(run.ending->reason);
+}
+
 /// "running", "finished" or "interrupted".
 std::string_view run_state_name(const RunRecord& run, bool live);
 
@@ -56,5 +61,19 @@ struct ScoredTrial {
 
 /// At most `limit` trials, best first; ties go to the lower id.
 std::vector<ScoredTrial> best_trials(const RunState& state, std::size_t limit);
+
+/// A row of a table of trials.
+struct ListedTrial {
+  const TrialRecord* trial;
+  const Json* params;
+
+  /// Nothing unless these parameters earned it: a clone that has yet to report did so with others.
+  [[nodiscard]] std::optional<double> score() const;
+};
+
+/// At most `limit`, with the parameters behind their scores.
+std::vector<ListedTrial> list_best(const RunState& state, std::size_t limit);
+/// The first `limit`, with the parameters that they run with.
+std::vector<ListedTrial> list_running(const RunState& state, std::size_t limit);
 
 }  // namespace perdure

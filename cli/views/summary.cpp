@@ -47,7 +47,7 @@ std::string final_summary(const RunState& state, const RunLayout& layout,
                                      command_text("status", directory_as_typed)));
   }
   paragraphs.push_back(infeasible_paragraph(state));
-  paragraphs.push_back(next_steps_paragraph(state, directory_as_typed));
+  paragraphs.push_back(next_steps_paragraph(state, /*running=*/false, directory_as_typed));
   const auto best = best_trials(state, 1);
   paragraphs.push_back(best.empty() ? no_result_paragraph(state)
                                     : best_paragraph(*best.front().trial, nullptr, state.definition.settings,
@@ -60,7 +60,7 @@ int exit_status(const RunState& state) {
   if (reason == EndReason::fail_fast || reason == EndReason::startup_failures ||
       reason == EndReason::cannot_save)
     return EXIT_FAILURE;
-  if (!state.run.ended || !is_final(reason)) return exit_interrupted;
+  if (!run_has_finished(state.run)) return exit_interrupted;
   const bool any_failed = std::ranges::any_of(
       state.trials, [](const TrialEntry& trial) { return has_failed(trial.record.state); });
   const bool no_result = !state.definition.settings.metric.empty() && best_trials(state, 1).empty();

@@ -28,6 +28,11 @@ bool is_continuation(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U;
 }
 
+/// In characters.
+std::size_t length_of(std::string_view text) {
+  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
+}
+
 /// C0, DEL and C1, and those that break a line or reorder the text around them.
 bool is_control(std::uint32_t code) {
   return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
@@ -166,10 +171,6 @@ std::string json_text(const Json& value) {
   return out;
 }
 
-std::size_t length_of(std::string_view text) {
-  return text.size() - static_cast<std::size_t>(std::ranges::count_if(text, is_continuation));
-}
-
 std::size_t width_of(std::string_view text) {
   std::size_t columns = 0;
   for_each_character(text, [&](const Character& each) { columns += columns_for(each.code); });
@@ -216,6 +217,12 @@ std::string TerminalFilter::feed(std::string_view bytes) {
 
 std::string TerminalFilter::finish() {
   return printable(std::exchange(held_, {}));
+}
+
+std::string filter_for_terminal(std::string_view bytes) {
+  TerminalFilter filter;
+  auto text = filter.feed(bytes);
+  return text.append(filter.finish());
 }
 
 }  // namespace perdure

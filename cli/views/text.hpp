@@ -23,9 +23,6 @@ std::string json_text(const Json& value);
 /// Cuts valid UTF-8 to `limit` characters, ending it with "..." if it was longer.
 std::string shorten(std::string text, std::size_t limit);
 
-/// Counts characters, not bytes.
-std::size_t length_of(std::string_view text);
-
 /// The terminal columns that printable text takes.
 std::size_t width_of(std::string_view text);
 
@@ -44,5 +41,8 @@ class TerminalFilter {
  private:
   std::string held_;
 };
+
+/// The same for output that is all there.
+std::string filter_for_terminal(std::string_view bytes);
 
 }  // namespace perdure

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "cli/views/failures.hpp"
 #include "cli/views/next_steps.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/why/storyteller.hpp"
@@ -40,11 +39,9 @@ class Adviser {
 
  private:
   void point_to_log() {
-    const auto rank = failing_rank(trial_.attempts.back());
     const bool follows = trial_.state == TrialState::running;
     add(follows ? "Follow its output with" : "See its output with",
-        fmt::format("{}{}{}", on_trial("logs"), follows ? " -f" : "",
-                    rank == 0 ? "" : fmt::format(" --rank {}", rank)));
+        logs_command(backdrop_.directory, trial_.id, trial_.attempts.back()) + (follows ? " -f" : ""));
   }
 
   void mend() {

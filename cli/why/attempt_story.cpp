@@ -13,42 +13,6 @@ namespace {
 
 constexpr std::size_t most_neighbours = 8;
 
-std::string_view ending_phrase(Outcome outcome) {
-  switch (outcome) {
-    case Outcome::completed:
-      return "completed";
-    case Outcome::stopped:
-      return "was stopped";
-    case Outcome::paused:
-      return "paused";
-    case Outcome::error:
-      return "failed";
-    case Outcome::crashed:
-      return "crashed";
-    case Outcome::hung:
-      return "hung";
-    case Outcome::host_oom:
-      return "ran out of host memory";
-    case Outcome::gpu_oom:
-      return "ran out of GPU memory";
-    case Outcome::gpu_busy:
-      return "found its GPU busy";
-    case Outcome::gpu_fault:
-      return "met a fault of its GPU";
-    case Outcome::recycled:
-      return "made way for a fresh process";
-    case Outcome::bad_checkpoint:
-      return "had a checkpoint go bad";
-    case Outcome::disk_full:
-      return "found the disk full";
-    case Outcome::node_lost:
-      return "lost its node";
-    case Outcome::interrupted:
-      return "was interrupted";
-  }
-  return {};
-}
-
 std::string origin_of(const TrialRecord& trial, const AttemptRecord& attempt) {
   if (!attempt.source) {
     if (attempt.from_step > 0) return fmt::format(", from its own files at step {}", attempt.from_step);
@@ -127,7 +91,7 @@ TrialStory::Moment start_of(const Backdrop& backdrop, const TrialRecord& trial,
 TrialStory::Moment end_of(const Backdrop& backdrop, const TrialRecord& trial, const AttemptRecord& attempt) {
   const auto outcome = attempt.outcome.value_or(Outcome::interrupted);
   TrialStory::Moment moment{attempt.ended_at,
-                            fmt::format("Attempt {} {}", attempt.number, ending_phrase(outcome))};
+                            fmt::format("Attempt {} {}", attempt.number, outcome_phrase(outcome))};
   if (attempt.ranks.empty()) {
     moment.text += ", before it had a process.";
   } else {

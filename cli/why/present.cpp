@@ -28,8 +28,7 @@ std::string running_trials_text(const Backdrop& backdrop) {
 }
 
 std::string needs_of(const Resources& resources, const MemoryNeed& need) {
-  const auto cpus = resources.milli_cpus / 1000.0;
-  std::vector parts{fmt::format("{:g} CPU{}", cpus, cpus == 1 ? "" : "s")};
+  std::vector parts{cpus_text(resources.milli_cpus)};
   if (const auto host = resources.memory.value_or(need.host); host > 0)
     parts.push_back(bytes_text(host) + " of host memory");
   if (resources.gpus > 0) {
@@ -66,8 +65,7 @@ Sentences wait_of(const Backdrop& backdrop, const TrialRecord& trial) {
                         running_trials_text(backdrop))};
   Sentences sentences{fmt::format("It waits for room: it needs {}. {}",
                                   needs_of(settings.resources, trial.need), running_trials_text(backdrop))};
-  if (!run.blockage.empty())
-    sentences.push_back(fmt::format("No trial can start for now: {}", printable(run.blockage)));
+  if (!run.blockage.empty()) sentences.push_back(blockage_text(run.blockage));
   return sentences;
 }
 

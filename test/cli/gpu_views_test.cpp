@@ -1,13 +1,9 @@
 #include <fmt/format.h>
 
-#include <sstream>
-
-#include "cli/views/json_views.hpp"
-#include "cli/views/progress.hpp"
 #include "cli/views/status.hpp"
 #include "cli/views/summary.hpp"
 #include "messages/bytes.hpp"
-#include "test/cli/story.hpp"
+#include "test/cli/told_story.hpp"
 
 namespace perdure::test {
 namespace {
@@ -18,19 +14,7 @@ GpuCondition card(std::uint32_t index, GpuHealth health = GpuHealth::usable, std
           withheld};
 }
 
-struct GpuStory : Story {
-  GpuStory() { news(); }
-
-  /// What the progress log says of the events since the last call, without the times.
-  std::string news() {
-    std::string text;
-    for (const auto& line : progress.on_commit(std::span(events).subspan(told), state)) {
-      text += line.substr(line.find(' ') + 1) + "\n";
-    }
-    told = events.size();
-    return text;
-  }
-
+struct GpuStory : ToldStory {
   AttemptRecord& last_attempt(TrialId id) { return state.trials[id].record.attempts.back(); }
 
   void end_attempt(TrialId id, AttemptEnded ended) {
@@ -53,11 +37,6 @@ struct GpuStory : Story {
     last_attempt(id).gpu_memory.early = resumed;
     return news();
   }
-
-  [[nodiscard]] std::string summary() const { return final_summary(state, RunLayout("/abs/run"), "run"); }
-
-  ProgressLog progress{{.directory = "run", .free_bytes = [] { return gibibyte; }}};
-  std::size_t told = 0;
 };
 
 }  // namespace
@@ -151,9 +130,7 @@ BOOST_AUTO_TEST_CASE(status_json_has_leases_peaks_and_devices) {
   last_attempt(0).gpu_memory.level.peak = 500;
   last_attempt(0).host_memory.level.peak = 70;
   state.gpus = {card(0, GpuHealth::busy, "in use", 5)};
-  std::ostringstream out;
-  write_status_json(state, false, RunLayout("/abs/run"), out);
-  const auto status = parse(out.str());
+  const auto status = status_json(false);
   BOOST_TEST(status["gpus"] == parse(R"([{"node": "n1", "uuid": "GPU-0f", "index": 0, "name": "A10",
     "capacity": 25769803776, "health": "busy", "detail": "in use", "withheld": 5}])"));
   BOOST_TEST(status["trials"][0]["attempts"][0] == parse(R"({"number": 1, "node": "n1", "from_step": 0,
@@ -184,6 +161,8 @@ BOOST_AUTO_TEST_CASE(infeasible_trials_stand_apart_with_their_figures) {
                  .detail = fmt::format("needs {} GiB\nTraceback", size),
                  .state = TrialState::infeasible});
   }
+  BOOST_TEST(
+      contains(status_text(state, true, "run"), "retry the trials that failed with:\n  perdure retry run\n"));
   end();
   for (const auto& text : {summary(), status_text(state, false, "run")}) {
     BOOST_TEST(contains(text, "  Trial 0 (batch=30): needs 30 GiB\n  Trial 1 (batch=31): needs 31 GiB\n"));

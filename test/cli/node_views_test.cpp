@@ -1,30 +1,13 @@
 #include <fmt/format.h>
 
-#include <sstream>
-
-#include "cli/views/json_views.hpp"
-#include "cli/views/progress.hpp"
 #include "cli/views/status.hpp"
-#include "cli/views/summary.hpp"
 #include "messages/bytes.hpp"
-#include "test/cli/story.hpp"
+#include "test/cli/told_story.hpp"
 
 namespace perdure::test {
 namespace {
 
-struct NodeStory : Story {
-  NodeStory() { news(); }
-
-  /// What the progress log says of the events since the last call, without the times.
-  std::string news() {
-    std::string text;
-    for (const auto& line : progress.on_commit(std::span(events).subspan(told), state)) {
-      text += line.substr(line.find(' ') + 1) + "\n";
-    }
-    told = events.size();
-    return text;
-  }
-
+struct NodeStory : ToldStory {
   void node(std::string name, NodeState now_is = NodeState::present, std::string detail = "",
             std::uint64_t incarnation = 1) {
     add(NodeChanged{{.name = std::move(name),
@@ -44,15 +27,6 @@ struct NodeStory : Story {
     add(AttemptStarted{.trial = id, .attempt = 1, .ranks = std::move(ranks)});
     return id;
   }
-
-  [[nodiscard]] Json status_json(bool live) const {
-    std::ostringstream out;
-    write_status_json(state, live, RunLayout("/abs/run"), out);
-    return parse(out.str());
-  }
-
-  ProgressLog progress{{.directory = "run", .free_bytes = [] { return gibibyte; }}};
-  std::size_t told = 0;
 };
 
 }  // namespace
@@ -143,7 +117,7 @@ BOOST_AUTO_TEST_CASE(a_gangs_failures_are_grouped_by_cause_and_lead_to_the_ranks
   const auto status = status_text(state, false, "run");
   BOOST_TEST(contains(status, "Trials 0, 1 and 2 failed: KeyError: 'lr'\n"));
   BOOST_TEST(contains(status, "perdure logs run 0 --rank 1\n"));
-  BOOST_TEST(contains(final_summary(state, RunLayout("/abs/run"), "run"), "trials/0/attempt-1-rank-1.log\n"));
+  BOOST_TEST(contains(summary(), "trials/0/attempt-1-rank-1.log\n"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

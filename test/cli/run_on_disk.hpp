@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdlib>
 #include <fstream>
 #include <perdure/input_error.hpp>
 #include <span>
@@ -11,6 +10,7 @@
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
 #include "test/cli/story.hpp"
+#include "test/support/temp_directory.hpp"
 
 namespace perdure::test {
 
@@ -18,14 +18,6 @@ namespace perdure::test {
 class RunOnDisk : public Story {
  public:
   RunOnDisk() { store->open(); }
-  RunOnDisk(const RunOnDisk&) = delete;
-  RunOnDisk& operator=(const RunOnDisk&) = delete;
-
-  ~RunOnDisk() {
-    store.reset();
-    std::error_code ignored;
-    std::filesystem::remove_all(root, ignored);
-  }
 
   void commit() {
     store->write(record_events(committed_, std::span(events).subspan(committed_.run.events)), false);
@@ -55,17 +47,12 @@ class RunOnDisk : public Story {
     std::ofstream(layout.log({trial, attempt}), std::ios::app | std::ios::binary) << bytes;
   }
 
-  std::filesystem::path root = temporary_directory();
+  TempDirectory folder;
+  std::filesystem::path root = folder.path();
   RunLayout layout{root / "perdure-runs" / "my run"};
   std::unique_ptr<JournalStore> store = make_rocksdb_store(layout.journal());
 
  private:
-  static std::filesystem::path temporary_directory() {
-    auto name = (std::filesystem::temp_directory_path() / "perdure-cli-XXXXXX").string();
-    BOOST_REQUIRE(::mkdtemp(name.data()) != nullptr);
-    return std::filesystem::canonical(name);
-  }
-
   RunState committed_;
 };
 

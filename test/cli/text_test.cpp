@@ -92,6 +92,10 @@ BOOST_AUTO_TEST_CASE(quantities_have_units) {
   BOOST_TEST(duration_text(1500ms) == "1.5s");
   BOOST_TEST(duration_text(185s) == "3m 5s");
   BOOST_TEST(duration_text(130min) == "2h 10m");
+  BOOST_TEST(cpus_text(1000) == "1 CPU");
+  BOOST_TEST(cpus_text(500) == "0.5 CPUs");
+  BOOST_TEST(counted(1, "process", "es") == "1 process");
+  BOOST_TEST(counted(2, "process", "es") == "2 processes");
   BOOST_TEST(bytes_text(512) == "512 B");
   BOOST_TEST(bytes_text(1.5 * 1024 * 1024 * 1024) == "1.5 GiB");
 }
