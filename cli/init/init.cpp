@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cli/init/commands.hpp"
+#include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 
 namespace perdure {
@@ -63,8 +64,7 @@ int write_starter(const InitOptions& options) {
     }
   }
   for (const auto& path : made) std::cout << "Wrote " << printable(path.string()) << '\n';
-  std::cout << "Start the search with:\n  perdure run " << printable(shell_quote(made.front().string()))
-            << '\n';
+  std::cout << "Start the search with:\n  " << command_text("run", made.front()) << '\n';
   return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "cli/run/process_setup.hpp"
 #include "cli/run/session_command.hpp"
 #include "cli/run/source_files.hpp"
+#include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 #include "messages/scheduling.hpp"
 
@@ -24,8 +25,8 @@ void check_chosen_trials(const ResumeOptions& options) {
     const auto problem = id < trials.size()
                              ? fmt::format("it is {}, not errored", name_of(trials[id].record.state))
                              : "there is no such trial";
-    throw InputError(fmt::format("--trial {}: {}. `perdure results {}` lists the trials.", id, problem,
-                                 shell_quote(options.directory.string())));
+    throw InputError(fmt::format("--trial {}: {}. `{}` lists the trials.", id, problem,
+                                 command_text("results", options.directory)));
   }
 }
 

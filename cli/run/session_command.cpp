@@ -64,10 +64,10 @@ int report_problem(const SessionEnd& end, const fs::path& directory, const std::
                              printable(end.problem), command_text("verify", directory));
     return exit_internal_failure;
   }
-  std::cerr << fmt::format(
-      "perdure: {}\nNothing that was acknowledged is lost. {}, continue with:\n  perdure resume {}{}\n",
-      printable(end.problem), disk_full ? "Once the disk has room" : "Once that is mended",
-      shell_quote(directory.string()), flags);
+  std::cerr << fmt::format("perdure: {}\nNothing that was acknowledged is lost. {}, continue with:\n  {}{}\n",
+                           printable(end.problem),
+                           disk_full ? "Once the disk has room" : "Once that is mended",
+                           command_text("resume", directory), flags);
   return disk_full ? exit_interrupted : exit_internal_failure;
 }
 

@@ -5,6 +5,7 @@
 #include "cli/queries/stored_run.hpp"
 #include "cli/upkeep/commands.hpp"
 #include "cli/upkeep/idle_lock.hpp"
+#include "cli/views/next_steps.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 #include "experiment_file/experiment_file.hpp"
@@ -91,11 +92,12 @@ int prune_run(const PruneOptions& options) {
   if (kept > policy.disk_budget.value_or(kept))
     std::cout
         << "That is over the budget, but is the best checkpoint, and those that trials need to continue.\n";
-  if (!policy.num_to_keep && !policy.keep_trials && !policy.disk_budget) {
-    std::cout << fmt::format(
-        "This run keeps every checkpoint. Give it a rule, as in:\n  {} --set checkpoints.num_to_keep=1 --set "
-        "checkpoints.keep_trials=5\n",
-        command_text("prune", options.directory));
+  if (keeps_every_checkpoint(policy)) {
+    std::cout << "This run keeps every checkpoint. Give it a rule"
+              << (is_embedded(before.definition)
+                      ? " in the program that started it.\n"
+                      : fmt::format(", as in:\n  {}{}\n", command_text("prune", options.directory),
+                                    flags_to_keep_fewer));
   }
   return EXIT_SUCCESS;
 }

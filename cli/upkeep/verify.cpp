@@ -6,8 +6,10 @@
 #include "cli/upkeep/commands.hpp"
 #include "cli/upkeep/idle_lock.hpp"
 #include "cli/upkeep/repair.hpp"
+#include "cli/views/next_steps.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
+#include "policy/session.hpp"
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
 
@@ -47,8 +49,10 @@ class Verifier {
     if (!health.damaged_objects.empty())
       std::cout
           << "The next session copies a damaged shared object again, from where the experiment has it.\n";
-    std::cout << fmt::format("Repaired. Nothing was deleted. Continue with:\n  {}\n",
-                             command_text("resume", typed_));
+    std::cout << "Repaired. Nothing was deleted. "
+              << (is_embedded(health.state.definition)
+                      ? std::string(only_its_host_continues)
+                      : fmt::format("Continue with:\n  {}\n", resume_command(health.state, typed_)));
     return EXIT_SUCCESS;
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <perdure/lineage.hpp>
 
+#include "cli/views/next_steps.hpp"
 #include "cli/views/phrases.hpp"
 #include "messages/json.hpp"
 
@@ -34,8 +35,7 @@ DiskForecast::DiskForecast(const RunState& state, ProgressOptions options) : opt
 std::vector<std::string> DiskForecast::on_commit(const CheckpointCommitted& commit, const RunState& state,
                                                  std::optional<std::uint64_t> unfinished) {
   const auto& settings = state.definition.settings;
-  const auto& policy = settings.checkpoints;
-  if (has_warned_ || policy.num_to_keep || policy.keep_trials || policy.disk_budget) return {};
+  if (has_warned_ || !keeps_every_checkpoint(settings.checkpoints)) return {};
   on_checkpoint(commit.checkpoint);
   const auto to_finish = unfinished.value_or(unbounded_horizon);
   const auto needed = bytes_to_come(settings, state.trials[commit.trial], to_finish);
@@ -43,10 +43,10 @@ std::vector<std::string> DiskForecast::on_commit(const CheckpointCommitted& comm
   if (needed <= free) return {};
   has_warned_ = true;
   return {fmt::format(
-      "every checkpoint is kept; at {} each, {} will need about {}, and {} is free. To keep fewer, "
-      "press Ctrl-C and run: {} --set checkpoints.num_to_keep=1 --set checkpoints.keep_trials=5",
+      "every checkpoint is kept; at {} each, {} will need about {}, and {} is free. To keep fewer, {}: {}{}",
       bytes_text(checkpoint_bytes()), counted(to_finish, "unfinished trial"), bytes_text(needed),
-      bytes_text(free), command_text("resume", options_.directory))};
+      bytes_text(free), options_.in_a_job ? "end this job and run in another" : "press Ctrl-C and run",
+      resume_command(state, options_.directory), flags_to_keep_fewer)};
 }
 
 void DiskForecast::on_checkpoint(const CheckpointRecord& checkpoint) {

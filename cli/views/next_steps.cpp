@@ -95,8 +95,7 @@ std::string next_steps_paragraph(const RunState& state, bool running,
     return suggestion("Once the cause is fixed, retry the trials that failed with",
                       command_text("retry", directory_as_typed));
   }
-  if (is_embedded(state.definition))
-    return "This run belongs to a host program, which alone can continue it.\n";
+  if (is_embedded(state.definition)) return std::string(only_its_host_continues);
   const auto& flags = state.definition.source.cluster_flags;
   const auto resume = resume_command(state, directory_as_typed);
   auto text = how_to_continue(state.run, resume);

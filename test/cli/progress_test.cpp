@@ -246,6 +246,16 @@ BOOST_AUTO_TEST_CASE(warns_once_when_checkpoints_will_not_fit) {
   BOOST_TEST(!contains(progress_with(20, 2), "warning"));
 }
 
+BOOST_AUTO_TEST_CASE(the_way_to_keep_fewer_checkpoints_brings_back_the_agents) {
+  Story story;
+  story.state.definition.source.cluster_flags = " --slurm";
+  story.report(story.begin(), R"({"loss": 1})");
+  story.save(0, gibibyte);
+  ProgressLog log({.directory = "run", .free_bytes = [] { return mebibyte; }, .in_a_job = true});
+  BOOST_TEST(contains(log.on_commit(story.events, story.state).back(),
+                      "end this job and run in another: perdure resume run --slurm --set checkpoints."));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace perdure::test
