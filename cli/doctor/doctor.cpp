@@ -7,6 +7,7 @@
 #include "cli/doctor/commands.hpp"
 #include "cli/doctor/examination.hpp"
 #include "cli/doctor/report.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/views/text.hpp"
 
 namespace perdure {
@@ -28,7 +29,7 @@ int run_doctor(const DoctorOptions& options) {
       doctor::examine_machine({find_probe(options.probe), std::chrono::seconds(options.timeout_seconds)});
   std::cout << (options.json ? json_text(doctor::findings_json(findings)) + "\n"
                              : doctor::findings_text(findings));
-  if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+  finish_output();
   return findings.problems.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

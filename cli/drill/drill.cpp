@@ -14,6 +14,7 @@
 #include "cli/run/process_setup.hpp"
 #include "cli/run/run_directory.hpp"
 #include "cli/run/source_files.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/views/phrases.hpp"
 #include "experiment_file/experiment_file.hpp"
 #include "runtime/local_world.hpp"
@@ -175,8 +176,8 @@ int run_drill(const DrillOptions& options) {
   for (const auto& note : loaded.notes) std::cerr << "Note: " << printable(note) << '\n';
   const auto result = drill::Drill(options, std::move(loaded.definition)).conduct();
   std::cerr << '\n';
-  std::cout << (options.json ? json_text(drill::report_json(result)) + "\n" : drill::report_text(result))
-            << std::flush;
+  std::cout << (options.json ? json_text(drill::report_json(result)) + "\n" : drill::report_text(result));
+  finish_output();
   return result.finding.reason == drill::Reason::agrees ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

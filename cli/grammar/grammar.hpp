@@ -7,6 +7,7 @@
 
 #include "cli/exit_status.hpp"
 #include "cli/grammar/flags.hpp"
+#include "cli/standard_output.hpp"
 #include "experiment_file/spelling.hpp"
 
 // The files of this folder are headers so that CLI11, which is slow to compile, is in one translation unit.
@@ -48,7 +49,7 @@ class Grammar {
                              void (*show)(const Options&, std::ostream&)) {
     return add_on_run<Options>(name, summary, [show](const Options& options) {
       show(options, std::cout);
-      if (!std::cout.flush()) throw std::runtime_error("cannot write to standard output");
+      finish_output();
       return 0;
     });
   }

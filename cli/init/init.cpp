@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cli/init/commands.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 
@@ -49,7 +50,8 @@ std::error_code create_file(const fs::path& path, std::string_view text, std::ve
 
 int write_starter(const InitOptions& options) {
   if (options.schema_only) {
-    if (!(std::cout << starter::schema).flush()) throw std::runtime_error("cannot write to standard output");
+    std::cout << starter::schema;
+    finish_output();
     return 0;
   }
   const auto& folder = options.directory;

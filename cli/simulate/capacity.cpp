@@ -4,6 +4,7 @@
 #include "cli/simulate/default_model.hpp"
 #include "cli/simulate/forecast_report.hpp"
 #include "cli/simulate/model_file.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/views/text.hpp"
 #include "experiment_file/experiment_file.hpp"
 #include "experiment_file/fault_plan_file.hpp"
@@ -51,6 +52,7 @@ int simulate_file(const SimulateOptions& options) {
     if (!options.model) std::cout << assumed_model_text(assumed.model) << '\n';
     std::cout << forecast_text(assumed, forecast);
   }
+  finish_output();
   if (forecast.violations.empty()) return 0;
   std::cerr << "perdure: the runtime broke a promise in this simulation: "
             << printable(forecast.violations.front())

@@ -5,6 +5,7 @@
 
 #include "cli/simulate/campaign_report.hpp"
 #include "cli/simulate/commands.hpp"
+#include "cli/standard_output.hpp"
 #include "cli/views/text.hpp"
 #include "host/cpus.hpp"
 
@@ -46,6 +47,7 @@ int simulate_seeds(const SimulateOptions& options) {
   } else {
     std::cout << problems << campaign_text(result, first);
   }
+  finish_output();
   return problems.empty() ? 0 : 1;
 }
 

@@ -3,11 +3,14 @@
 
 #include "cli/simulate/campaign_report.hpp"
 #include "cli/simulate/cluster.hpp"
+#include "cli/simulate/commands.hpp"
 #include "cli/simulate/default_model.hpp"
 #include "cli/simulate/end_watch.hpp"
 #include "cli/simulate/model_file.hpp"
 #include "cli/simulate/occupancy.hpp"
 #include "cli/simulate/work_ledger.hpp"
+#include "test/cli/diverted_output.hpp"
+#include "test/support/temp_directory.hpp"
 
 // NOLINTNEXTLINE(modernize-concat-nested-namespaces): the inner one is the suite.
 namespace perdure::test {
@@ -59,6 +62,17 @@ BOOST_AUTO_TEST_CASE(a_recovery_path_that_a_large_campaign_never_takes_is_a_prob
   result.seeds = sim::seeds_that_reach_every_path;
   result.recoveries = {{"often", 9}, {"never", 0}};
   BOOST_TEST(campaign_problems_text(result) == "No seed took these recovery paths: never.\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_result_that_cannot_be_written_is_no_success) {
+  const TempDirectory folder;
+  const auto file = folder.path() / "search.yaml";
+  write_file(file, "command: [train]");
+  for (const auto command : {simulate_seeds, simulate_file}) {
+    const SimulateOptions options{.seed = 0, .json = true, .file = file};
+    BOOST_TEST(Json::parse(standard_output_of(command, options))["violations"] == 0);
+    BOOST_CHECK_THROW(standard_output_of(command, options, std::stringbuf(std::ios::in)), std::runtime_error);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_node_runs_as_many_trials_as_its_cards_and_cpus_allow) {
