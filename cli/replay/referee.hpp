@@ -3,6 +3,7 @@
 #include <optional>
 #include <perdure/run_state.hpp>
 #include <perdure/schema/process.hpp>
+#include <set>
 #include <string>
 
 namespace perdure {
@@ -26,6 +27,9 @@ class ReplayReferee {
   const Settings& settings_;
   std::uint64_t judged_step_;
   std::optional<Stop> stop_;
+  Duration saved_at_{};
+  /// Other ranks may be any number of steps behind rank 0.
+  std::set<std::uint64_t> steps_to_save_;
 };
 
 }  // namespace perdure
