@@ -151,6 +151,9 @@ class Drill {
       throw InputError(fmt::format("the disk of {} is full. Choose another with --dir.",
                                    shell_quote(workplace_.root().string())));
     }
+    // The run was cut off, or never began, through no fault of the program's.
+    if (end.reason == EndReason::no_device)
+      throw InputError("too few working GPUs are left. See what is wrong with: perdure doctor");
     if (!end.problem.empty()) throw std::runtime_error(end.problem);
     return examiner.trace();
   }
