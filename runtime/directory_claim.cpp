@@ -14,7 +14,7 @@ namespace perdure {
 namespace fs = std::filesystem;
 
 void refuse_directory(const fs::path& directory, std::error_code error, const RefusalWording& wording) {
-  if (error.value() == ENOSPC || error.value() == EDQUOT) throw_file_error("create", directory, error);
+  if (is_out_of_space(error)) throw_file_error("create", directory, error);
   throw InputError(fmt::format("cannot keep a run in {}: {}. Choose a directory that you can write to.",
                                wording.quote(directory.native()), error.message()));
 }

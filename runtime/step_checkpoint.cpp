@@ -1,12 +1,11 @@
 #include "runtime/step_checkpoint.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
-
-#include <cerrno>
-#include <fstream>
 
 #include "messages/seams.hpp"
 #include "storage/files.hpp"
+#include "storage/open_file.hpp"
 
 namespace perdure {
 namespace {
@@ -17,22 +16,18 @@ constexpr const char* step_checkpoint_file = "trial.cbor";
 }  // namespace
 
 void write_step_checkpoint(const std::filesystem::path& directory, const StepCheckpoint& checkpoint) {
-  std::error_code error;
-  std::filesystem::create_directories(directory, error);
-  if (error) throw_file_error("create", directory, error);
-
-  const auto path = directory / step_checkpoint_file;
-  std::ofstream file(path, std::ios::binary);
+  std::string bytes;
   Json::to_cbor({{"step", checkpoint.step}, {"complete", checkpoint.complete}, {"state", checkpoint.state}},
-                file);
-  if (file) file.close();
-  if (!file) throw_file_error("write", path, {errno, std::generic_category()});
+                bytes);
+  make_folders(directory);
+  OpenFile file(directory / step_checkpoint_file, O_WRONLY | O_CREAT | O_TRUNC);
+  file.write(bytes);
+  file.close();
 }
 
 StepCheckpoint read_step_checkpoint(const std::filesystem::path& directory) {
   const auto path = directory / step_checkpoint_file;
-  std::string bytes;
-  read_in_pieces(path, /*sync=*/false, [&](std::string_view piece) { bytes += piece; });
+  const auto bytes = read_whole_file(path);
   try {
     auto saved =
         Json::from_cbor(bytes, /*strict=*/true, /*allow_exceptions=*/true, Json::cbor_tag_handler_t::store);

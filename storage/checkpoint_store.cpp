@@ -7,14 +7,6 @@
 namespace perdure {
 namespace {
 
-namespace fs = std::filesystem;
-
-void move_directory(const fs::path& from, const fs::path& to) {
-  std::error_code error;
-  fs::rename(from, to, error);
-  if (error) throw_file_error("move", from, error);
-}
-
 class DirectoryCheckpoints final : public CheckpointStore {
  public:
   explicit DirectoryCheckpoints(RunLayout layout) : layout_(std::move(layout)) {
@@ -27,7 +19,7 @@ class DirectoryCheckpoints final : public CheckpointStore {
     const bool moved_before = path_exists(target);
     if (!moved_before) merge_ranks(layout_.staged(id));
     auto content = digest_tree(moved_before ? target : layout_.staged(id), /*sync=*/true);
-    if (!moved_before) move_directory(layout_.staged(id), target);
+    if (!moved_before) move_path(layout_.staged(id), target);
     sync_directory(layout_.checkpoints());
     return content;
   }
@@ -37,17 +29,14 @@ class DirectoryCheckpoints final : public CheckpointStore {
   }
 
   void remove(const CheckpointId& id) override {
-    for (const auto& path : {layout_.staged(id), layout_.checkpoint(id)}) {
-      std::error_code error;
-      fs::remove_all(path, error);
-      if (error) throw_file_error("remove", path, error);
-    }
+    remove_tree(layout_.staged(id));
+    remove_tree(layout_.checkpoint(id));
   }
 
   void set_aside(const CheckpointId& id) override {
     if (!path_exists(layout_.checkpoint(id))) return;
     create_durable_directory(layout_.damaged());
-    move_directory(layout_.checkpoint(id), layout_.damaged() / RunLayout::name(id));
+    move_path(layout_.checkpoint(id), layout_.damaged() / RunLayout::name(id));
   }
 
   std::vector<CheckpointId> list() override {

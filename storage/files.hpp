@@ -11,6 +11,11 @@
 // File operations with the syncs that power loss calls for. All throw StorageError.
 namespace perdure {
 
+std::error_code last_system_error();
+
+/// A full disk, or a full quota.
+bool is_out_of_space(std::error_code error);
+
 class FileError : public StorageError {
  public:
   FileError(const std::string& message, std::error_code code);
@@ -23,7 +28,8 @@ class FileError : public StorageError {
 [[noreturn]] void throw_file_error(std::string_view action, const std::filesystem::path& path,
                                    std::error_code error);
 
-/// Does not follow a symbolic link.
+/// Neither follows a symbolic link.
+std::filesystem::file_type type_at(const std::filesystem::path& path);
 bool path_exists(const std::filesystem::path& path);
 
 /// In order of name; empty if the directory does not exist.
@@ -42,6 +48,7 @@ void create_durable_directory(const std::filesystem::path& directory);
 void overwrite_file(const std::filesystem::path& file, std::string_view bytes);
 void extend_file(const std::filesystem::path& file, std::string_view bytes);
 void move_path(const std::filesystem::path& from, const std::filesystem::path& to);
+void remove_tree(const std::filesystem::path& path);
 void make_folders(const std::filesystem::path& directory);
 void copy_folder(const std::filesystem::path& from, const std::filesystem::path& to);
 

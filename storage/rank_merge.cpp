@@ -13,13 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::file_type type_at(const fs::path& path) {
-  std::error_code error;
-  const auto status = fs::symlink_status(path, error);
-  if (!fs::status_known(status)) throw_file_error("look at", path, error);
-  return status.type();
-}
-
 bool is_real_folder(const fs::path& path) {
   return type_at(path) == fs::file_type::directory;
 }

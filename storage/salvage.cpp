@@ -37,7 +37,7 @@ class Salvager final : public rocksdb::WriteBatch::Handler {
       if (status.IsIOError()) throw StorageError(status.ToString());
       return remains.unreadable.push_back(fmt::format("all of {}", file.filename().string()));
     }
-    std::size_t stretches = 0;
+    bool has_gaps = false;
     std::string last;
     for (auto item = seek(table, {""}); item;) {
       for (; item->Valid(); item->Next()) {
@@ -45,10 +45,10 @@ class Salvager final : public rocksdb::WriteBatch::Handler {
         Put(item->key(), item->value());
       }
       if (item->status().ok()) break;
-      ++stretches;
+      has_gaps = true;
       item = seek(table, keys_after(last));
     }
-    if (stretches > 0) remains.unreadable.push_back(fmt::format("part of {}", file.filename().string()));
+    if (has_gaps) remains.unreadable.push_back(fmt::format("part of {}", file.filename().string()));
   }
 
   void read_log(const std::filesystem::path& file) {

@@ -2,28 +2,22 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
 #include <perdure/input_error.hpp>
 #include <utility>
 
 #include "messages/bytes.hpp"
 #include "storage/files.hpp"
+#include "storage/open_file.hpp"
 
 namespace perdure {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::error_code last_system_error() {
-  return {errno, std::generic_category()};
-}
 
 class SourceSurvey {
  public:
@@ -85,52 +79,13 @@ class SourceSurvey {
   SharedSource source_;
 };
 
-class FileCopy {
- public:
-  FileCopy(fs::path path, mode_t mode)
-      : path_(std::move(path)), fd_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
-    if (fd_ < 0) throw_file_error("create", path_, last_system_error());
-  }
-  FileCopy(const FileCopy&) = delete;
-  FileCopy& operator=(const FileCopy&) = delete;
-  ~FileCopy() {
-    if (fd_ >= 0) ::close(fd_);
-  }
-
-  /// Shares the original's blocks until either file changes, where the file system can.
-  [[nodiscard]] bool reflink(const fs::path& original) const {
-    const int source = ::open(original.c_str(), O_RDONLY | O_CLOEXEC);
-    if (source < 0) return false;
-    const bool cloned = ::ioctl(fd_, FICLONE, source) == 0;
-    ::close(source);
-    return cloned;
-  }
-
-  /// Better than finding out by filling the disk. Some file systems give no figures.
-  void require_room(std::uint64_t bytes) const {
-    std::error_code unknown;
-    const auto space = fs::space(path_, unknown);
-    if (unknown || space.capacity == 0 || space.free >= bytes) return;
-    throw_file_error("write", path_, std::make_error_code(std::errc::no_space_on_device));
-  }
-
-  void append(std::string_view bytes) const {
-    while (!bytes.empty()) {
-      const auto count = ::write(fd_, bytes.data(), bytes.size());
-      if (count < 0 && errno != EINTR) throw_file_error("write", path_, last_system_error());
-      if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
-    }
-  }
-
-  /// NFS reports a failed write only here.
-  void close() {
-    if (::close(std::exchange(fd_, -1)) != 0) throw_file_error("write", path_, last_system_error());
-  }
-
- private:
-  fs::path path_;
-  int fd_;
-};
+/// Better than finding out by filling the disk. Some file systems give no figures.
+void require_room(const fs::path& file, std::uint64_t bytes) {
+  std::error_code unknown;
+  const auto space = fs::space(file, unknown);
+  if (unknown || space.capacity == 0 || space.free >= bytes) return;
+  throw_file_error("write", file, std::make_error_code(std::errc::no_space_on_device));
+}
 
 }  // namespace
 
@@ -157,13 +112,13 @@ void copy_shared(const SharedSource& source, const fs::path& target, const OnByt
       continue;
     }
     const auto size = static_cast<std::uint64_t>(status.st_size);
-    FileCopy copy(place, (status.st_mode & 0555U) | 0400U);
-    if (size == 0 || copy.reflink(entry.path)) {
+    OpenFile copy(place, O_WRONLY | O_CREAT | O_EXCL, (status.st_mode & 0555U) | 0400U);
+    if (size == 0 || copy.reflink(OpenFile(entry.path))) {
       on_bytes(size);
     } else {
-      copy.require_room(left);
+      require_room(place, left);
       read_in_pieces(entry.path, /*sync=*/false, [&](std::string_view piece) {
-        copy.append(piece);
+        copy.write(piece);
         on_bytes(piece.size());
       });
     }

@@ -15,12 +15,6 @@ StoredObject stored_as(const CheckpointContent& content, const std::string& file
   return {.digest = content.digest, .location = content.digest + "/" + file_name, .bytes = content.bytes};
 }
 
-void clear_place(const fs::path& path) {
-  std::error_code error;
-  fs::remove_all(path, error);
-  if (error) throw_file_error("remove", path, error);
-}
-
 }  // namespace
 
 std::optional<std::string> SharedStore::find_damage(const StoredObject& object) const {
@@ -44,7 +38,7 @@ std::optional<StoredObject> SharedStore::reuse(const CheckpointContent& content,
     auto present = stored_as(content, entry.filename());
     if (fs::is_symlink(entry) || find_damage(present)) continue;
     if (std::error_code error; !fs::equivalent(entry, home / file_name, error)) {
-      clear_place(home / file_name);
+      remove_tree(home / file_name);
       fs::create_symlink(entry.filename(), home / file_name, error);
       // On a file system that has no links, the first name has to serve.
       if (error == std::errc::operation_not_permitted || error == std::errc::not_supported) return present;
@@ -72,10 +66,8 @@ StoredObject SharedStore::add(const SharedSource& source) const {
     }
     const auto home = folder_ / content.digest;
     create_durable_directory(home);
-    clear_place(home / source.name);
-    std::error_code error;
-    fs::rename(staged(), home / source.name, error);
-    if (error) throw_file_error("move", staged(), error);
+    remove_tree(home / source.name);
+    move_path(staged(), home / source.name);
     sync_directory(home);
     // Or the staged name might come back after power loss, and be removed with all that it leads to.
     sync_directory(folder_);
@@ -88,7 +80,7 @@ StoredObject SharedStore::add(const SharedSource& source) const {
 }
 
 void SharedStore::discard_staged() const {
-  if (std::error_code none; fs::is_directory(folder_, none)) clear_place(staged());
+  if (std::error_code none; fs::is_directory(folder_, none)) remove_tree(staged());
 }
 
 }  // namespace perdure
