@@ -1,8 +1,8 @@
-#include <deque>
 #include <map>
 #include <set>
 
 #include "actors/actor.hpp"
+#include "actors/order_queue.hpp"
 #include "actors/spawn.hpp"
 #include "policy/ending.hpp"
 #include "policy/lineup.hpp"
@@ -11,6 +11,7 @@
 #include "policy/retention.hpp"
 #include "policy/verdict.hpp"
 #include "policy/wind_down.hpp"
+#include "policy/workload.hpp"
 #include "search/factory.hpp"
 
 namespace perdure {
@@ -40,12 +41,12 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void on(LoadTrial load, Promise<TrialSnapshot> promise) {
     active_.insert_or_assign(load.trial, sender<TrialHandle>());
     promise.delegate(elders_.journal, load);
-    recall_order_from(load.trial);
+    orders_.recall_from(load.trial);
     if (!orders_.empty()) advance();
   }
 
   void on(const Judge& judge, Promise<Event> promise) {
-    const Circumstances at{settings(), run_.ending, judge.trial, now(), others_wait()};
+    const Circumstances at{settings(), run_.ending, judge.trial, now(), workload().others_wait()};
     auto report = decide_report(at, *scheduler_, judge.request.sequence, std::get<Report>(judge.request.body),
                                 judge.request.memory);
     report.read_position = read_position_;
@@ -70,20 +71,18 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     const auto& trial = left.entry.record;
     if (active_.erase(trial.id) == 0) return;
     pausing_.erase(trial.id);
-    recall_order_from(trial.id);
+    orders_.recall_from(trial.id);
     take_back(left.entry);
     advance();
   }
 
   void on(UserOrder order) {
-    orders_.push_back(order);
+    orders_.add(order);
     advance();
   }
 
   void on(OrderAnswer answer) {
-    if (orders_.empty() || orders_.front().number != answer.number) return;
-    orders_.pop_front();
-    order_is_with_ = OrderIsWith::nobody;
+    if (!orders_.settle(answer)) return;
     tell(elders_.supervisor, std::move(answer));
     advance();
   }
@@ -112,10 +111,6 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   void on_alarm() { advance(); }
 
  private:
-  static constexpr std::uint64_t unlimited = ~std::uint64_t{0};
-
-  enum class OrderIsWith : std::uint8_t { nobody, trial, journal };
-
   void load(const RunState& state) {
     run_ = state.run;
     if (run_.ended) {
@@ -174,18 +169,16 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
       if (!in_round_ && pausing_.empty() && (round_due_ || new_trials_wanted() > 0)) begin_round();
     }
     if (in_round_) return;
-    if (!active_.empty() && active_.size() == capacity_.orphans && pausing_.empty())
-      begin_ending(EndReason::no_device);
-    if (room_on_disk_ == 0 && searcher_has_more() && is_idle() && !round_due_)
-      begin_ending(EndReason::disk_budget);
-    if (only_the_user_can_go_on())
-      begin_ending(EndReason::paused, {lineup_.held.begin(), lineup_.held.end()});
+    if (const auto impasse = workload().impasse()) {
+      const auto cause = impasse == EndReason::paused ? lineup_.held : std::set<TrialId>();
+      begin_ending(*impasse, {cause.begin(), cause.end()});
+    }
     if (run_.ending && is_final(run_.ending->reason)) {
       // They are not coming back, and each journals its own stop.
       lineup_.wake_all();
       while (!lineup_.ready.empty()) activate_next();
     }
-    if (active_.empty() && (run_.ending || !has_more_to_run())) end_run();
+    if (active_.empty() && (run_.ending || !workload().has_more_to_run())) end_run();
   }
 
   // A round.
@@ -195,7 +188,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     round_due_ = false;
     ask(elders_.journal, ReadChanges{}, [this](Changes& changes) {
       read_position_ = changes.position;
-      room_on_disk_ = changes.room_on_disk.value_or(unlimited);
+      room_on_disk_ = changes.room_on_disk;
       for (auto& entry : changes.trials) {
         scheduler_->follow(entry);
         const auto id = entry.record.id;
@@ -208,14 +201,14 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   }
 
   void wake_trials() {
-    const auto now_facing = outlook();
+    const auto work = workload();
     std::vector<Event> events;
-    for (auto& woken : choose_wakings(*scheduler_, lineup_.paused, now_facing, free_places())) {
+    for (auto& woken : choose_wakings(*scheduler_, lineup_.paused, work.outlook(), work.free_places())) {
       woken.read_position = read_position_;
       events.push_back(stamped(std::move(woken)));
     }
     if (events.empty()) {
-      if (now_facing == Outlook::last_call && free_places() > 0) stop_paused_trials();
+      if (work.outlook() == Outlook::last_call && work.free_places() > 0) stop_paused_trials();
       return suggest_trials();
     }
     ask(elders_.journal, AppendWakings{events}, [this, events](Accepted reply) {
@@ -268,14 +261,15 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   // The user's orders.
 
   void serve_order() {
-    if (in_round_ || order_is_with_ != OrderIsWith::nobody) return;
-    const auto order = orders_.front();
+    const auto due = orders_.due();
+    if (in_round_ || !due) return;
+    const auto& order = *due;
     if (const auto actor = order.trial ? active_.find(*order.trial) : active_.end(); actor != active_.end()) {
       if (!actor->second) return;
-      order_is_with_ = OrderIsWith::trial;
+      orders_.hand_to(OrderQueue::Holder::trial);
       return tell(actor->second, order);
     }
-    order_is_with_ = OrderIsWith::journal;
+    orders_.hand_to(OrderQueue::Holder::journal);
     if (!order.trial) {
       const auto ruling = rule_on_run_order(settings(), run_.ending, order, now());
       if (ruling.ending) announce(*ruling.ending);
@@ -302,17 +296,6 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     append(std::move(events), [this, answer = std::move(answer)] { on(answer); });
   }
 
-  /// The trial's actor has left or been replaced, and will not answer.
-  void recall_order_from(TrialId trial) {
-    if (order_is_with_ == OrderIsWith::trial && orders_.front().trial == trial)
-      order_is_with_ = OrderIsWith::nobody;
-  }
-
-  [[nodiscard]] bool only_the_user_can_go_on() const {
-    const bool scheduler_was_asked = !round_due_ && (lineup_.paused.empty() || free_places() > 0);
-    return !lineup_.held.empty() && is_idle() && !searcher_has_more() && scheduler_was_asked;
-  }
-
   // The run's end.
 
   void check_for_ending() {
@@ -324,10 +307,12 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
         begin_ending(EndReason::time_budget);
       }
     }
-    if (auto failed = guard_.proof(width()); !failed.empty() && !run_.ending && has_more_to_run()) {
+    if (auto failed = guard_.proof(width());
+        !failed.empty() && !run_.ending && workload().has_more_to_run()) {
       begin_ending(EndReason::startup_failures, std::move(failed));
     }
-    if (capacity_.stranded && (!active_.empty() || has_more_to_run())) begin_ending(EndReason::no_device);
+    if (capacity_.stranded && (!active_.empty() || workload().has_more_to_run()))
+      begin_ending(EndReason::no_device);
     if (!interrupt_) return;
     begin_ending(EndReason::interrupted);
     if (auto ending = run_.ending.value(); interrupt_->at_once && ending.deadline > now()) {
@@ -350,10 +335,7 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   }
 
   void end_run() {
-    auto reason = run_.ending ? run_.ending->reason : EndReason::exhausted;
-    const bool cut_short =
-        reason == EndReason::interrupted || reason == EndReason::paused || reason == EndReason::no_device;
-    if (cut_short && !has_more_to_run()) reason = EndReason::exhausted;
+    const auto reason = workload().last_word(run_.ending);
     append({stamped(RunEnded{reason})}, [this, reason] { tell(elders_.supervisor, RunEnded{reason}); });
   }
 
@@ -363,33 +345,25 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
     return std::min(capacity_.trials, settings().max_concurrent_trials.value_or(capacity_.trials));
   }
 
-  [[nodiscard]] std::uint64_t free_places() const {
-    return width() - std::min<std::uint64_t>(width(), active_.size() + lineup_.ready.size());
-  }
-
   [[nodiscard]] bool searcher_has_more() const { return !searcher_exhausted_ && !searcher_declined_; }
-  [[nodiscard]] bool is_kept_open() const { return session().keep_open && !closed_; }
-  [[nodiscard]] bool has_unstarted() const {
-    return !lineup_.ready.empty() || !lineup_.paused.empty() || searcher_has_more();
-  }
-  [[nodiscard]] bool has_more_to_run() const {
-    return has_unstarted() || is_kept_open() || !lineup_.held.empty();
-  }
-  [[nodiscard]] bool is_idle() const {
-    return active_.empty() && lineup_.ready.empty() && added_.empty() && !is_kept_open();
-  }
-  [[nodiscard]] bool others_wait() const {
-    return capacity_.queued || (active_.size() >= width() && has_unstarted());
+
+  [[nodiscard]] Workload workload() const {
+    return {.width = width(),
+            .capacity = capacity_,
+            .room_on_disk = room_on_disk_,
+            .active = active_.size(),
+            .pausing = pausing_.size(),
+            .ready = lineup_.ready.size(),
+            .paused = lineup_.paused.size(),
+            .held = lineup_.held.size(),
+            .searcher_has_more = searcher_has_more(),
+            .kept_open = session().keep_open && !closed_,
+            .has_additions = !added_.empty(),
+            .round_due = round_due_};
   }
 
   [[nodiscard]] std::uint64_t new_trials_wanted() const {
-    if (!searcher_has_more() || guard_.withholds_new_trials(width())) return 0;
-    return std::min(free_places(), room_on_disk_);
-  }
-
-  [[nodiscard]] Outlook outlook() const {
-    if (searcher_has_more()) return Outlook::new_trials;
-    return is_idle() && lineup_.held.empty() ? Outlook::last_call : Outlook::no_new_trials;
+    return guard_.withholds_new_trials(width()) ? 0 : workload().places_for_new_trials();
   }
 
   void create_added_trials() {
@@ -435,8 +409,8 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
 
   Elders elders_;
   RunRecord run_;
-  std::shared_ptr<Searcher>
-      searcher_;  // Null until the run is loaded, and from then on the executor's to call.
+  /// Null until the run is loaded, and from then on the executor's to call.
+  std::shared_ptr<Searcher> searcher_;
   std::unique_ptr<Scheduler> scheduler_;
   KeptTrials kept_;
   StartupGuard guard_;
@@ -448,15 +422,14 @@ class ExperimentActor : public Actor<ExperimentActor, ExperimentHandle> {
   bool in_round_ = false;
   bool round_due_ = true;
   std::uint64_t read_position_ = 0;
-  std::uint64_t room_on_disk_ = unlimited;     // For new trials, as of that position.
+  std::optional<std::uint64_t> room_on_disk_;  // For new trials, as of that position.
   std::map<TrialId, TrialRecord> unobserved_;  // Read, and not yet shown to the searcher.
   bool searcher_exhausted_ = false;
   bool searcher_declined_ = false;  // It has nothing until another result comes.
   Lineup lineup_;
   std::set<TrialId> pausing_;              // Paused in the journal, with an actor that is about to leave.
   std::map<TrialId, TrialHandle> active_;  // Null until the actor asks to load.
-  std::deque<UserOrder> orders_;
-  OrderIsWith order_is_with_ = OrderIsWith::nobody;  // The first of them.
+  OrderQueue orders_;
 };
 
 }  // namespace

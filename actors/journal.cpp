@@ -243,8 +243,8 @@ class JournalActor : public Actor<JournalActor, JournalHandle> {
     world().executor.post(id.trial, [&checkpoints = world().checkpoints, id] {
       try {
         checkpoints.remove(id);
-      } catch (
-          const StorageError&) {  // NOLINT(bugprone-empty-catch): the next session finds it and tries again.
+      } catch (const StorageError&) {  // NOLINT(bugprone-empty-catch)
+        // The next session finds it, and tries again.
       }
     });
   }

@@ -55,8 +55,8 @@ struct NodeMemory {
   // An agent's.
   std::uint64_t incarnation = 0;
   std::optional<HeadWatch> head;
-  std::optional<std::uint64_t>
-      disowned_up_to;  // The head has given up on this incarnation, and knows that one.
+  /// The head has given up on this incarnation, and knows that one.
+  std::optional<std::uint64_t> disowned_up_to;
   std::optional<NodeEnd::Reason> end;
 };
 

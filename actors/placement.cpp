@@ -3,6 +3,7 @@
 #include "actors/actor.hpp"
 #include "actors/spawn.hpp"
 #include "messages/overloaded.hpp"
+#include "policy/exits.hpp"
 #include "policy/heartbeat.hpp"
 #include "policy/lease_queue.hpp"
 #include "policy/probation.hpp"
@@ -120,8 +121,7 @@ class PlacementActor : public Actor<PlacementActor, PlacementHandle> {
     if (const auto* request = std::get_if<Request>(&message.body)) return note_life(node, request->key.trial);
     const auto* exited = std::get_if<Exited>(&message.body);
     if (exited == nullptr || !leases_.holds(exited->key.trial)) return;
-    if (exited->exit.kind == ExitKind::exited && exited->exit.code == 0)
-      return note_life(node, exited->key.trial);
+    if (is_clean_exit(exited->exit)) return note_life(node, exited->key.trial);
     const auto* record = roster_.find(node);
     if (has_filled_its_own_disk(exited->exit, record != nullptr && record->own_disk))
       return follow(roster_.set_aside(node, "its disk is full", now()));
