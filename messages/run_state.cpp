@@ -220,6 +220,11 @@ void change(TrialEntry& entry, const TrialRestored& restored, Time) {
   entry = {restored.record, restored.checkpoints};
 }
 
+bool borrows(const TrialRestored& restored) {
+  return std::ranges::any_of(restored.checkpoints,
+                             [&](const CheckpointRecord& held) { return held.id.trial != restored.trial; });
+}
+
 template <class Body>
 concept TrialEvent = requires(const Body& body) { body.trial; };
 
@@ -261,6 +266,7 @@ void apply(RunRecord& run, const Event& event) {
                         [&](const AttemptStarted&) { run.blockage.clear(); },
                         [&](const TrialCreated& created) { run.added_trials += created.added ? 1 : 0; },
                         [&](const TrialWoken& woken) { run.shares_checkpoints |= woken.clone.has_value(); },
+                        [&](const TrialRestored& restored) { run.shares_checkpoints |= borrows(restored); },
                         [&](const RunEnding& ending) { run.ending = ending.ending; },
                         [&](const RunEnded& ended) {
                           if (!run.ending) run.ending = Ending{.deadline = event.time};

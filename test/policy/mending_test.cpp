@@ -76,6 +76,8 @@ BOOST_AUTO_TEST_CASE(records_stand_in_for_any_stretch_of_events) {
       const auto after = mended(without_events(first, last));
       BOOST_TEST((after.trials == state.trials), "without events " << first << " to " << last);
       BOOST_TEST(after.run.session == 2U, "without events " << first << " to " << last);
+      // Or the source's checkpoint would be deleted once only the clone held it.
+      BOOST_TEST(after.run.shares_checkpoints, "without events " << first << " to " << last);
     }
   }
 }
