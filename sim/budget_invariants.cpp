@@ -5,6 +5,15 @@
 #include "sim/invariants.hpp"
 
 namespace perdure::sim {
+namespace {
+
+std::uint64_t total_of(const std::map<CheckpointId, std::uint64_t>& sizes) {
+  std::uint64_t bytes = 0;
+  for (const auto& [id, size] : sizes) bytes += size;
+  return bytes;
+}
+
+}  // namespace
 
 void Invariants::check_drop_for_budget(const CheckpointDropped& drop) {
   const auto& settings = state_.definition.settings;
@@ -27,6 +36,20 @@ void Invariants::check_drop_for_budget(const CheckpointDropped& drop) {
           "the budget took {}, the best checkpoint", name);
 }
 
+void Invariants::check_room_for(const TrialCreated& created) {
+  const auto& settings = state_.definition.settings;
+  // Only a decision that went by this very state can be held to it.
+  if (!settings.checkpoints.disk_budget || created.added || created.read_position != state_.run.events)
+    return;
+  std::map<CheckpointId, std::uint64_t> needed;
+  for (const auto& [trial, checkpoints] : state_.trials) {
+    if (!checkpoints.empty() && !has_run_its_course(settings, trial))
+      needed[checkpoints.back().id] = checkpoints.back().content.bytes;
+  }
+  require(total_of(needed) < *settings.checkpoints.disk_budget,
+          "trial {} was created while the checkpoints of unfinished trials filled the budget", created.trial);
+}
+
 /// Only the last checkpoint and the source of each trial that may continue can break it, and three best ones.
 void Invariants::check_disk_budget() {
   const auto& settings = state_.definition.settings;
@@ -37,8 +60,7 @@ void Invariants::check_disk_budget() {
     for (const auto& checkpoint : checkpoints) held[checkpoint.id] = checkpoint.content.bytes;
     if (!has_run_its_course(settings, trial)) excused += std::min<std::size_t>(checkpoints.size(), 2);
   }
-  std::uint64_t bytes = 0;
-  for (const auto& [id, size] : held) bytes += size;
+  const auto bytes = total_of(held);
   require(bytes <= *settings.checkpoints.disk_budget || held.size() <= excused,
           "{} checkpoints take {} bytes, over the budget", held.size(), bytes);
 }

@@ -81,6 +81,7 @@ void Invariants::check_event(const Event& event) {
   if (auto problem = audit_.review(event, state_)) violations_.push_back(std::move(*problem));
   std::visit(
       Overloaded{
+          [&](const TrialCreated& created) { check_room_for(created); },
           [&](const AttemptStarted& started) { check_start(started, event.time); },
           [&](const AttemptEnded& ended) { check_end(ended); },
           [&](const TrialWoken& woken) {

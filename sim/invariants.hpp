@@ -122,6 +122,7 @@ class Invariants {
   void check_durable(TrialId trial, std::string_view action);
   void check_sync_is_not_overdue();
   void check_drop_for_budget(const CheckpointDropped& drop);
+  void check_room_for(const TrialCreated& created);
   void check_disk_budget();
   void check_same(const RunState& other, std::string_view what);
   void check_finished_run();

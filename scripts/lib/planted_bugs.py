@@ -34,6 +34,11 @@ BUGS = {
         "return !std::holds_alternative<Tick>(event.body);",
         "return !std::holds_alternative<CheckpointCommitted>(event.body);",
     ),
+    "start-trials-over-the-disk-budget": Bug(
+        "policy/workload.cpp",
+        "std::min(free_places(), room_on_disk.value_or(width))",
+        "free_places()",
+    ),
     "release-a-lease-early": Bug(
         "actors/trial.cpp",
         "void answer() {",
