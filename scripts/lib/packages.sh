@@ -8,7 +8,7 @@ declare -A package_groups=(
            libcpp-httplib-dev libjs-d3 libprotozero-dev libeigen3-dev"
   [unit_tests]="libboost-test-dev"
   [pytest]="python3 python3-pytest python3-pytest-xdist iproute2 python3-cloudpickle python3-pandas python3-jsonschema
-            python3-yaml python3-pyte"
+            python3-yaml python3-pyte python3-fusepy"
   [browser]="chromium chromium-driver python3-selenium fonts-dejavu-core"
   # LibTorch is many times slower on the reference BLAS that it would otherwise get.
   [libtorch]="libtorch-dev libopenblas0-serial libgloo-dev"

@@ -12,6 +12,13 @@ def disk(search):
     small.close()
 
 
+@pytest.fixture
+def quota(search, disk):
+    pytest.importorskip("fusepy")
+    disk.turn_into_a_quota(search)
+    return disk
+
+
 def check_that_it_finishes_whole(search, trials, epochs):
     search.run()
     assert column(search.trials(), "state") == ["completed"] * trials
@@ -20,9 +27,7 @@ def check_that_it_finishes_whole(search, trials, epochs):
     search.perdure("verify", search.dir)
 
 
-@pytest.mark.parametrize("pages_left", [0, 1, 2, 3, 5, 8, 13, 21, 34])
-@pytest.mark.parametrize("saves", [True, False])
-def test_it_fills_up_during_a_run(search, disk, pages_left, saves):
+def check_that_it_stops_and_goes_on(search, disk, pages_left, saves):
     search.define(cue("wait", at=2, trial=0), space={"epochs": 4, "saves": saves}, num_samples=30)
     command = search.start_until_waiting()
     disk.fill(leaving=pages_left * 4096)
@@ -35,6 +40,25 @@ def test_it_fills_up_during_a_run(search, disk, pages_left, saves):
     search.run(status=75)
     disk.make_room()
     check_that_it_finishes_whole(search, 30, 4)
+
+
+@pytest.mark.parametrize("pages_left", [0, 1, 2, 3, 5, 8, 13, 21, 34])
+@pytest.mark.parametrize("saves", [True, False])
+def test_it_fills_up_during_a_run(search, disk, pages_left, saves):
+    check_that_it_stops_and_goes_on(search, disk, pages_left, saves)
+
+
+@pytest.mark.parametrize(("pages_left", "saves"), [(0, False), (0, True), (3, True), (13, False)])
+def test_a_full_quota_is_a_full_disk(search, quota, pages_left, saves):
+    check_that_it_stops_and_goes_on(search, quota, pages_left, saves)
+
+
+def test_the_quota_is_full_from_the_start(search, quota):
+    search.define(num_samples=2)
+    quota.fill()
+    assert "quota exceeded" in search.run(status=75).text
+    quota.make_room()
+    check_that_it_finishes_whole(search, 2, 3)
 
 
 @pytest.mark.parametrize("pages_left", [0, 1, 2, 3, 4, 5, 6, 8])
