@@ -14,8 +14,9 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
-# Each folder depends only on folders above it.
-foreach(folder IN ITEMS sdk messages search policy storage host experiment_file actors cluster runtime sim cli examples)
+# Each folder depends only on those before it.
+set(PERDURE_FOLDERS messages search policy storage host experiment_file actors cluster runtime sim cli)
+foreach(folder IN ITEMS sdk ${PERDURE_FOLDERS} examples)
   add_subdirectory(${folder})
 endforeach()
 

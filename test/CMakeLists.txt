@@ -30,7 +30,7 @@ endforeach()
 # Two classes of one name in different libraries link without complaint, and then share one's inline members.
 # In one translation unit the compiler refuses them.
 if(NOT PERDURE_SANITIZE)
-  set(patterns actors cli cluster experiment_file host include messages policy runtime search sim storage)
+  set(patterns include ${PERDURE_FOLDERS})
   list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0/*.hpp")
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${patterns})
   list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n")

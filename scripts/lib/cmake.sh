@@ -28,8 +28,21 @@ configure() {
 # build PRESET [TARGET]...
 build() {
   say "Building $*"
+  [[ -z ${building_ahead:-} ]] || wait "$building_ahead" || true
+  building_ahead=
   cmake --build "$(build_dir "$1")" --parallel "$(parallel_jobs)" ${2:+--target "${@:2}"}
 }
+
+# build_ahead PRESET [TARGET]... starts a build that gets a core only when nothing else wants it. The next `build`
+# waits for it, and shows any error.
+build_ahead() {
+  # Linux may share the cores between sessions first, and only then by a process's own priority.
+  setsid chrt --idle 0 sh -c 'echo 19 >/proc/self/autogroup; exec "$@"' sh \
+    cmake --build "$(build_dir "$1")" --parallel "$(parallel_jobs)" ${2:+--target "${@:2}"} &>/dev/null &
+  building_ahead=$!
+}
+
+stop_building_ahead() { [[ -z ${building_ahead:-} ]] || kill -- "-$building_ahead" 2>/dev/null || true; }
 
 # Whether sdk/cpp/cmake/PerdureFindTorch.cmake has something to find before the distribution's LibTorch.
 has_own_libtorch() {
