@@ -165,8 +165,9 @@ Exit classify(const Evidence& evidence) {
 
 Exit exit_of(const Evidence& evidence) {
   auto exit = classify(evidence);
-  exit.disk_full =
-      (evidence.ending && evidence.ending->disk_full) || (evidence.failure && evidence.failure->disk_full);
+  exit.disk_full = (evidence.ending && evidence.ending->disk_full) ||
+                   (evidence.failure && evidence.failure->disk_full) ||
+                   (!exit.terminated && exit.symptom == Symptom::unknown && blames_full_disk(exit.detail));
   if (evidence.in_gang) exit.lingered = evidence.lingered;
   return exit;
 }

@@ -160,6 +160,22 @@ Diagnosis diagnose_output(std::string_view text) {
   return LastWords(/*is_one_failure=*/false).read(text);
 }
 
+bool blames_full_disk(std::string_view text) {
+  bool full = false;
+  bool linked = false;
+  for (const auto& line : spoken_lines(text)) {
+    if (links_exceptions(line.text)) {
+      linked = true;
+    } else if (contains_any(line.text, {"No space left on device", "Disk quota exceeded"})) {
+      // PyTorch's loaders say the same of shared memory, which waiting for room does not mend.
+      full = !contains_any(line.text, {"</torch_", "/dev/shm"});
+    } else if (line.is_error() && !std::exchange(linked, false)) {
+      full = false;
+    }
+  }
+  return full;
+}
+
 bool blames_another_rank(std::string_view text) {
   bool lost = false;
   bool linked = false;

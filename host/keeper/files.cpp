@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "host/errors.hpp"
 #include "host/procfs.hpp"
@@ -39,6 +40,17 @@ void create_file(const std::filesystem::path& file, std::string_view content) {
   int error = fd ? write_all(fd.get(), content) : errno;
   if (error == 0) error = deferred_write_error(fd.get());
   if (error != 0) throw_system_error(error, "cannot write " + file.string());
+}
+
+bool has_no_room(const std::filesystem::path& folder) {
+  constexpr std::size_t bytes = std::size_t{64} << 10;
+  std::string name = folder / ".room-XXXXXX";
+  const UniqueFd fd(::mkostemp(name.data(), O_CLOEXEC));
+  if (!fd) return means_disk_full(errno);
+  int error = write_all(fd.get(), std::string(bytes, 'x'));
+  if (error == 0) error = deferred_write_error(fd.get());
+  ::unlink(name.c_str());
+  return means_disk_full(error);
 }
 
 void close_descriptors_from(int first) {

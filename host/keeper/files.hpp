@@ -22,6 +22,9 @@ int write_all(int fd, std::string_view bytes);
 void create_folder(const std::filesystem::path& folder);
 void create_file(const std::filesystem::path& file, std::string_view content);
 
+/// Tries a small write, as a quota does not show in the free space.
+bool has_no_room(const std::filesystem::path& folder);
+
 /// Closes every descriptor from `first` up.
 void close_descriptors_from(int first);
 

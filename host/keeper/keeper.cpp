@@ -87,7 +87,9 @@ Ending Keeper::run() {
   }
   if (promoted_) see_keepers_off();
   if (running_) clean_up(0);
-  ending_.disk_full = log_.met_full_disk();
+  // Many libraries do not say why a write failed, torch.save among them.
+  const bool failed = ending_.wait_status != 0 && !ending_.terminated;
+  ending_.disk_full = log_.met_full_disk() || (failed && has_no_room(log_.folder()));
   ending_.output_tail = tail_.lines();
   ending_.peak_memory = memory_.reading().peak;
   return ending_;

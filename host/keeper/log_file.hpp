@@ -21,6 +21,7 @@ class LogFile {
 
   /// On a network file system, this waits for what has been written to arrive.
   [[nodiscard]] bool met_full_disk() const;
+  [[nodiscard]] std::filesystem::path folder() const { return path_.parent_path(); }
 
  private:
   void rotate();

@@ -81,3 +81,24 @@ def test_prune_makes_room_on_a_disk_that_has_none(search, disk):
     search.perdure("prune", search.dir, "--set", "checkpoints.num_to_keep=1")
     search.edit(checkpoints={"num_to_keep": 1})
     check_that_it_finishes_whole(search, 5, 4)
+
+
+def test_a_save_that_fills_the_disk_and_does_not_say_so_is_not_charged(search, disk):
+    """As with torch.save, whose error has no errno. The log has begun a page, so it still takes the traceback."""
+    body = f"""
+        def save(to):
+            try:
+                (to / "weights").write_bytes(bytes({4 * MiB}))
+                return
+            except OSError:
+                pass
+            raise RuntimeError("file write failed")
+
+        print("training")
+        trial.report({{"loss": 1}}, save)
+    """
+    search.define(command=search.sdk_program(body), failure={"max_failures": 0})
+    disk.fill(leaving=2 * MiB)
+    search.run(status=75)
+    disk.make_room()
+    check_that_it_finishes_whole(search, 1, 1)

@@ -165,6 +165,12 @@ BOOST_AUTO_TEST_CASE(exit_says_how_it_ended) {
        {.code = 1, .disk_full = true, .detail = "no room"}},
       {failed(R"("traceback": "quota", "errno": 122)") + "exit 1",
        {.code = 1, .disk_full = true, .detail = "quota"}},
+      {"echo 'cp: x: Disk quota exceeded'; exit 1",
+       {.code = 1, .disk_full = true, .detail = "exited with status 1\ncp: x: Disk quota exceeded"}},
+      {"echo 'No space left on device'; echo 'KeyError: 1'; exit 1",
+       {.code = 1, .detail = "exited with status 1\nNo space left on device\nKeyError: 1"}},
+      {"echo '</torch_1>: No space left on device'; exit 1",
+       {.code = 1, .detail = "exited with status 1\n</torch_1>: No space left on device"}},
       {R"(printf '{"type": "rep' >&3; exit 2)", {.code = 2, .detail = "exited with status 2"}},
   };
   for (const auto& [script, expected] : cases) {
