@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
+#include <cstdlib>
 #include <map>
 
 #include "cli/run/commands.hpp"
@@ -15,6 +17,16 @@ CLI::Option* add_path(CLI::App& flags, const std::string& name, Path& path, cons
   const auto assign = [&path](const std::string& text) { path = text; };
   const auto not_empty = [](const std::string& text) { return text.empty() ? "the path is empty" : ""; };
   return flags.add_option_function<std::string>(name, assign, help)->check(not_empty)->type_name("PATH");
+}
+
+inline CLI::Option* add_cpu_count(CLI::App& flags, std::optional<double>& cpus, const std::string& help) {
+  // NaN is outside no range.
+  const auto is_number = [](const std::string& text) {
+    return std::isnan(std::strtod(text.c_str(), nullptr)) ? text + " is not a number" : "";
+  };
+  return flags.add_option("--cpus", cpus, help)
+      ->check(is_number)
+      ->check(CLI::Range(0.0, 1e6).description(""));
 }
 
 /// Keeps an empty value apart from none.
@@ -60,8 +72,7 @@ inline void add_hardware_flags(CLI::App& flags, HardwareOptions& options) {
 }
 
 inline void add_cpus(CLI::App& flags, std::optional<double>& cpus) {
-  flags.add_option("--cpus", cpus, "CPUs to share among trials (default: all that this process may use)")
-      ->check(CLI::Range(0.0, 1e6).description(""));
+  add_cpu_count(flags, cpus, "CPUs to share among trials (default: all that this process may use)");
 }
 
 inline void add_cluster_flags(CLI::App& flags, ClusterOptions& options) {

@@ -54,8 +54,7 @@ inline void add_simulate(Grammar& grammar) {
       flags.add_option("--nodes", options.nodes, "Machines (default: 1)")->check(whole_number(1, 10'000)),
       flags.add_option("--gpus", options.gpus, "Cards in each (default: resources.gpus)")
           ->check(whole_number(0, 1024)),
-      flags.add_option("--cpus", options.cpus, "CPUs in each (default: 8, or what its trials need)")
-          ->check(CLI::Range(0.0, 1e6).description("")),
+      add_cpu_count(flags, options.cpus, "CPUs in each (default: 8, or what its trials need)"),
       add_path(flags, "--model", options.model, "Trials' durations, memory and learning curves"),
       add_path(flags, "--faults", options.faults, "A plan of faults"),
       add_set(flags, options.sets)};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "host/wall_time.hpp"
 #include "storage/files.hpp"
 #include "storage/journal.hpp"
 

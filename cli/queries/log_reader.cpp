@@ -10,6 +10,7 @@
 #include <perdure/input_error.hpp>
 
 #include "cli/views/text.hpp"
+#include "messages/rotated_log.hpp"
 
 namespace perdure {
 namespace {
@@ -37,7 +38,7 @@ bool is_same_file(const UniqueFd& a, const UniqueFd& b) {
 void LogReader::read(const Consumer& consume) {
   // In this order, a rename between the two opens gives one file twice and skips none.
   auto newer = open_if_present(path_);
-  auto older = open_if_present(path_.native() + ".1");
+  auto older = open_if_present(rotated_log(path_));
   drain(consume);
   if (is_same_file(file_, newer)) return;
   for (auto* next : {&older, &newer}) {

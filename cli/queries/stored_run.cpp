@@ -10,6 +10,7 @@
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
 #include "host/run_lock.hpp"
+#include "host/wall_time.hpp"
 #include "policy/orders.hpp"
 #include "policy/session.hpp"
 #include "storage/journal.hpp"
@@ -59,10 +60,6 @@ void count_time_since_last_event(RunRecord& run) {
 }
 
 }  // namespace
-
-Time wall_time() {
-  return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
-}
 
 fs::path locate_run(const fs::path& directory) {
   std::error_code error;

@@ -10,8 +10,6 @@
 
 namespace perdure {
 
-Time wall_time();
-
 /// The absolute path of a directory that has a journal. Otherwise throws InputError, naming the runs nearby.
 std::filesystem::path locate_run(const std::filesystem::path& directory);
 

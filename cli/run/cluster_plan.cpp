@@ -54,8 +54,8 @@ std::optional<ClusterPlan> plan_cluster(const SessionOptions& options, const Set
   if (!options.cluster.has_agents()) return std::nullopt;
   auto slurm = slurm_job_for(options, settings);
   cluster::NameBook names(layout.cluster());
-  auto port = open_listening_port(options.cluster.listen ? *options.cluster.listen : slurm->listen_address(),
-                                  names.port());
+  // In a job it is not known which networks the nodes share, and another job may have any fixed port.
+  auto port = open_listening_port(options.cluster.listen.value_or("0.0.0.0:0"), names.port());
   return ClusterPlan{std::move(slurm), std::move(names), std::move(port)};
 }
 

@@ -5,6 +5,7 @@
 #include "cli/queries/stored_run.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
+#include "host/wall_time.hpp"
 
 namespace perdure {
 

@@ -29,6 +29,8 @@ void die_with_declared_parent() {
 
 void prepare_process(Signallers signallers) {
   hold_stop_signals(signallers);
+  // If whoever started this process ignores SIGCHLD, every child would seem to have exited with 0.
+  std::signal(SIGCHLD, SIG_DFL);
   die_with_declared_parent();
   anchor_python_path();
 }

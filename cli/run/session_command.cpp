@@ -19,6 +19,8 @@
 #include "cli/views/text.hpp"
 #include "experiment_file/fault_plan_file.hpp"
 #include "host/process_launcher.hpp"
+#include "storage/journal.hpp"
+#include "storage/rocksdb_store.hpp"
 #include "storage/strays.hpp"
 
 namespace perdure {
@@ -42,14 +44,21 @@ std::vector<std::string> opening_lines(const RunDirectory& directory, const Load
   return lines;
 }
 
-/// With the session's first events, before any trial has started.
-void warn_of_strays(std::vector<std::string>& lines, const RunDirectory& directory, const RunState& state) {
-  const auto strays = find_strays(directory.layout(), state);
-  if (strays.empty()) return;
-  lines.push_back(
-      fmt::format("warning: the journal knows nothing of {}, so it has lost its end, or is older than the "
-                  "files beside it. That work runs again",
-                  printable(strays.front().lexically_relative(directory.layout().root()).native())));
+std::optional<std::string> warning_of_strays(const RunLayout& layout) {
+  const auto journal = make_rocksdb_reader(layout.journal());
+  journal->open();
+  const auto strays = find_strays(layout, load_state(*journal));
+  if (strays.empty()) return std::nullopt;
+  return fmt::format(
+      "warning: the journal knows nothing of {}, so it has lost its end, or is older than the files beside "
+      "it. "
+      "That work runs again",
+      strays.front().lexically_relative(layout.root()).native());
+}
+
+/// A copy of the run that other threads made or freed would otherwise stay beside the next.
+void release_freed_memory() {
+  ::malloc_trim(0);
 }
 
 std::uint64_t free_bytes_in(const fs::path& directory) {
@@ -109,6 +118,10 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
 
   auto lock = directory.claim_aloud(loaded.definition, std::cout);
   if (!lock) return exit_interrupted;
+  if (directory.definition() != nullptr) {
+    if (auto warning = warning_of_strays(layout)) lines.push_back(std::move(*warning));
+    release_freed_memory();
+  }
   std::optional<Head> head;
   if (plan) {
     head.emplace(*plan, layout, loaded.definition, machine, faults);
@@ -120,17 +133,10 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
 
   Cockpit cockpit({layout, directory.typed(), options.display, board, settings.tensorboard},
                   head ? static_cast<Interposer&>(*head) : faults);
-  bool has_yet_to_look = directory.definition() != nullptr;
   const LocalSetup setup{.layout = layout,
                          .keeper = keeper,
                          .out = std::cout,
-                         .describe =
-                             [&](auto events, const auto& state) {
-                               auto said = progress.on_commit(events, state);
-                               if (std::exchange(has_yet_to_look, false))
-                                 warn_of_strays(said, directory, state);
-                               return said;
-                             },
+                         .describe = std::bind_front(&ProgressLog::on_commit, &progress),
                          .interposer = cockpit,
                          .on_signal =
                              [slurm](int number) {
@@ -145,8 +151,7 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
   std::cout << faults.summary() << std::flush;
   if (!end.problem.empty()) return report_problem(end, directory.typed(), flags);
 
-  // The session's own copy of the run was freed by other threads, and would otherwise stay beside this one.
-  ::malloc_trim(0);
+  release_freed_memory();
   const StoredRun run(layout.root());
   std::cout << final_summary(run.state(), layout, directory.typed()) << std::flush;
   if (slurm != nullptr) {

@@ -7,6 +7,7 @@
 #include "cli/views/failures.hpp"
 #include "cli/views/phrases.hpp"
 #include "cli/views/text.hpp"
+#include "messages/rotated_log.hpp"
 
 namespace perdure {
 namespace {
@@ -53,7 +54,7 @@ std::string log_tail(const RunLayout& layout, const TrialRecord& trial, std::siz
     const auto file = layout.log({trial.id, attempt.number, failing_rank(attempt)});
     std::string bytes;
     const bool is_whole =
-        prepend_end_of(file, most_bytes, bytes) && prepend_end_of(file.native() + ".1", most_bytes, bytes);
+        prepend_end_of(file, most_bytes, bytes) && prepend_end_of(rotated_log(file), most_bytes, bytes);
     if (const auto first_break = bytes.find('\n'); !is_whole && first_break + 1 < bytes.size())
       bytes.erase(0, first_break + 1);
     tail.insert(0, as_last_shown(bytes));

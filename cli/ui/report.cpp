@@ -12,6 +12,7 @@
 #include "cli/ui/page_html.hpp"
 #include "cli/views/standings.hpp"
 #include "cli/views/text.hpp"
+#include "host/wall_time.hpp"
 #include "messages/bytes.hpp"
 #include "messages/json.hpp"
 #include "storage/files.hpp"

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "cluster/files/local_files.hpp"
+#include "messages/rotated_log.hpp"
 
 namespace perdure::cluster {
 
@@ -24,7 +25,7 @@ class LogCursor {
   void remove_files() const;
 
  private:
-  [[nodiscard]] std::filesystem::path older() const { return path_.string() + ".1"; }
+  [[nodiscard]] std::filesystem::path older() const { return rotated_log(path_); }
   [[nodiscard]] bool is_open(const std::filesystem::path& path) const;
 
   AttemptKey key_;

@@ -6,6 +6,7 @@
 
 #include "cluster/files/frame.hpp"
 #include "cluster/files/local_files.hpp"
+#include "messages/rotated_log.hpp"
 #include "storage/files.hpp"
 
 namespace perdure::cluster {
@@ -31,7 +32,7 @@ std::uint64_t LogReceiver::write(const LogPiece& piece, std::string_view bytes) 
   const auto found = stamp_of(path);
   const auto size = found ? found->size : 0;
   if (piece.rotate && found && size == piece.offset) {
-    move_path(path, path.string() + ".1");
+    move_path(path, rotated_log(path));
     return 0;
   }
   if (piece.offset > size || size - piece.offset >= bytes.size()) return size;

@@ -6,6 +6,7 @@
 
 #include "cluster/files/cancellation.hpp"
 #include "cluster/files/manifest.hpp"
+#include "messages/rotated_log.hpp"
 #include "storage/files.hpp"
 
 namespace perdure::cluster {
@@ -24,7 +25,7 @@ constexpr std::size_t most_logs_in_a_round = 1000;
 
 /// The numbers in "TRIAL/attempt-N[-rank-R].log", if that is what they are.
 std::optional<AttemptKey> key_of_log(const std::filesystem::path& file, const RunLayout& layout) {
-  const auto current = file.extension() == ".1" ? file.parent_path() / file.stem() : file;
+  const auto current = file.extension() == rotated_log_suffix ? file.parent_path() / file.stem() : file;
   auto digits = current.lexically_relative(layout.trials()).string();
   std::ranges::replace_if(digits, [](char c) { return c < '0' || c > '9'; }, ' ');
   AttemptKey key;

@@ -14,16 +14,13 @@
 #include "host/machine_memory.hpp"
 #include "host/repeater.hpp"
 #include "host/text.hpp"
+#include "host/wall_time.hpp"
 
 namespace perdure::cluster {
 namespace {
 
 constexpr std::chrono::milliseconds tending_interval{500};
 constexpr std::chrono::seconds least_time_to_rejoin{10};
-
-Time wall_time() {
-  return std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
-}
 
 /// Where the libraries are bundled, the running executable is their loader, and the command lies beside it.
 std::filesystem::path own_program() {
@@ -151,12 +148,6 @@ SlurmJob::SlurmJob(SlurmOptions options, const Settings& settings) {
 
 SlurmJob::~SlurmJob() {
   end_agents();
-}
-
-// NOLINTNEXTLINE(readability-convert-member-functions-to-static): only a job has one.
-std::string SlurmJob::listen_address() const {
-  // Which of this host's networks the nodes share is not known, and another job may have any fixed port.
-  return "0.0.0.0:0";
 }
 
 void SlurmJob::begin(const RunLayout& layout, SlurmControls controls) {

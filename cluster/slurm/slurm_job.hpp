@@ -46,9 +46,6 @@ class SlurmJob {
   SlurmJob& operator=(const SlurmJob&) = delete;
   ~SlurmJob();
 
-  /// HOST:PORT, for a head that was given no `--listen`.
-  [[nodiscard]] std::string listen_address() const;
-
   /// Starts an agent on each node, and watches the job's end time. Expects the join file to be there.
   void begin(const RunLayout& layout, SlurmControls controls);
 

@@ -4,6 +4,7 @@
 
 #include "host/errors.hpp"
 #include "host/keeper/files.hpp"
+#include "messages/rotated_log.hpp"
 
 namespace perdure::host {
 namespace {
@@ -38,7 +39,7 @@ void LogFile::rotate() {
   size_ = 0;
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path_, ignored)) return;
-  std::filesystem::rename(path_, path_.string() + ".1", ignored);
+  std::filesystem::rename(path_, rotated_log(path_), ignored);
   file_.reset();
 }
 

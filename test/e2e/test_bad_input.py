@@ -61,6 +61,7 @@ def test_a_missing_setting_is_named(search, text, missing):
         (["--gpus", "0,,1"], "--gpus"),
         (["--memory", "12"], "--memory"),
         (["--cpus", "0"], "--cpus"),
+        (["--cpus", "nan"], "nan is not a number"),
         (["--cpus", "1", "--set", "resources.cpus=2"], "cpus"),
         (["--set", "failure.max_failure=1"], "max_failures"),
         (["--frobnicate"], "--frobnicate"),

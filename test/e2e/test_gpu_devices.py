@@ -132,3 +132,14 @@ def test_packed_trials_run_on_through_the_crash_of_an_actor(search, gpus, actor)
     search.run("--faults", "plan.yaml", cpus=4)
     assert search.events("actor_restarted")
     assert list(map(outcomes, search.trials())) == [["completed"]] * 4
+
+
+def test_a_drill_that_loses_its_card_passes_no_verdict(search, gpus):
+    card = gpus.add()
+    define(search, gpus, cue("wait", at=1))
+    command = search.launch("drill", search.file)
+    command.wait_until(lambda: search.diary("waiting"), "the trial reaches the gate")
+    card.lose()
+    result = command.finish(status=2)
+    assert "Verdict" not in result.out
+    assert "too few working GPUs" in result.err

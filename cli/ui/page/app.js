@@ -9,6 +9,7 @@ class App {
    */
   constructor(source, run) {
     this.source = source;
+    this.isShown = false;
     this.model = new Model(run);
     this.filter = new Filter();
     /** @type {Trial[]} */
@@ -61,13 +62,14 @@ class App {
     const run = await this.source.run(before);
     const isSame =
       run.epoch === before.epoch && run.revision === before.revision && run.state === before.state;
-    if (isSame && run.state !== "running") return;
+    if (isSame && run.state !== "running" && this.isShown) return;
     this.model.update(run);
     await this.show();
   }
 
   /** Fetches what the address asks for, and then shows it. */
   async show() {
+    this.isShown = false;
     const {hash} = location;
     const {run, trials} = this.model;
     const id = trials[Number(/^#trial\/(\d+)$/.exec(hash)?.[1])]?.id ?? null;
@@ -87,6 +89,7 @@ class App {
     }
     this.drawHeader();
     this.refilter();
+    this.isShown = true;
   }
 
   drawHeader() {

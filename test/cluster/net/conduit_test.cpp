@@ -104,6 +104,13 @@ BOOST_AUTO_TEST_CASE(a_receipt_for_what_was_never_sent_is_refused) {
   BOOST_CHECK_THROW(Conduit().receive({.lane = 4}, {}), std::runtime_error);
 }
 
+BOOST_AUTO_TEST_CASE(a_message_that_never_ends_is_refused_past_its_limit) {
+  const Piece mebibyte_more{.lane = 2, .bytes = std::string(std::size_t{1} << 20, 'x')};
+  Conduit conduit;
+  for (int sent = 0; sent <= 64; ++sent) BOOST_TEST(!conduit.receive(mebibyte_more, {}));
+  BOOST_CHECK_THROW(conduit.receive(mebibyte_more, {}), std::runtime_error);
+}
+
 BOOST_AUTO_TEST_CASE(a_header_that_claims_too_much_is_caught_however_it_is_split) {
   using namespace std::string_view_literals;
   const auto good = header_claiming("\0\0\1\0"sv) + std::string(256, '\xff') + header_claiming("\0\0\0\0"sv);
