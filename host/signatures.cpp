@@ -165,6 +165,13 @@ Diagnosis diagnose_type(std::string_view type, std::string_view line) {
   return with_figures(symptom_of_type(type, line), line);
 }
 
+bool tells_of_no_room(std::string_view line) {
+  return contains_any(line, {"No space left on device", "Disk quota exceeded",
+                             "PytorchStreamWriter failed writing file"}) ||
+         (contains(line, "inline_container") && contains(line, "unexpected pos")) ||  // torch.save
+         (contains(line, " requested and ") && line.ends_with(" written"));           // NumPy
+}
+
 bool tells_of_lost_rank(std::string_view line, bool in_collective) {
   const bool is_theirs =
       in_collective || contains_any(line, {"gloo", "Gloo", "NCCL", "TCPStore", "c10d::", "DistNetworkError",

@@ -31,4 +31,7 @@ Diagnosis diagnose_type(std::string_view type, std::string_view line);
 /// that.
 bool tells_of_lost_rank(std::string_view line, bool in_collective);
 
+/// Whether it says that a write failed as it does on a full disk.
+bool tells_of_no_room(std::string_view line);
+
 }  // namespace perdure::host

@@ -166,7 +166,7 @@ bool blames_full_disk(std::string_view text) {
   for (const auto& line : spoken_lines(text)) {
     if (links_exceptions(line.text)) {
       linked = true;
-    } else if (contains_any(line.text, {"No space left on device", "Disk quota exceeded"})) {
+    } else if (tells_of_no_room(line.text)) {
       // PyTorch's loaders say the same of shared memory, which waiting for room does not mend.
       full = !contains_any(line.text, {"</torch_", "/dev/shm"});
     } else if (line.is_error() && !std::exchange(linked, false)) {

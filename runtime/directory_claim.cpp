@@ -8,6 +8,7 @@
 #include "storage/files.hpp"
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
+#include "storage/strays.hpp"
 
 namespace perdure {
 
@@ -29,9 +30,11 @@ DirectoryClaim::DirectoryClaim(fs::path typed, RefusalWording wording, LockListe
   }
 }
 
-RunLock DirectoryClaim::claim() {
+RunLock DirectoryClaim::claim(const SharedWatcher& watcher) {
   if (definition_) {
-    refuse_missing_checkpoints();
+    const auto state = load_state(*open_rocksdb_reader(layout_.journal()));
+    refuse_missing_checkpoints(state);
+    clear_strays(state, watcher);
   } else {
     refuse_foreign_files();
   }
@@ -49,9 +52,9 @@ RunLock DirectoryClaim::claim() {
   return std::move(lock_).value();
 }
 
-RunLock DirectoryClaim::claim_for(Definition& next, const fs::path& base, SharedWatcher watcher) {
-  const SharedPlan plan(next.settings.shared, base, definition(), layout_, std::move(watcher));
-  auto lock = claim();
+RunLock DirectoryClaim::claim_for(Definition& next, const fs::path& base, const SharedWatcher& watcher) {
+  const SharedPlan plan(next.settings.shared, base, definition(), layout_, watcher);
+  auto lock = claim(watcher);
   next.shared = plan.carry_out();
   return lock;
 }
@@ -67,8 +70,7 @@ fs::path DirectoryClaim::resolved() const {
 }
 
 std::optional<Definition> DirectoryClaim::read_definition() const {
-  const auto journal = make_rocksdb_reader(layout_.journal());
-  journal->open();
+  const auto journal = open_rocksdb_reader(layout_.journal());
   try {
     return load_definition(*journal);
   } catch (const NewerFormatError& error) {
@@ -88,16 +90,23 @@ void DirectoryClaim::lock_or_refuse() {
       quoted(), RunLock::holder(layout_.lock()), wording_.elsewhere));
 }
 
-void DirectoryClaim::refuse_missing_checkpoints() const {
+void DirectoryClaim::refuse_missing_checkpoints(const RunState& state) const {
   std::error_code unreadable;
   if (fs::is_directory(layout_.checkpoints(), unreadable)) return;
-  const auto journal = make_rocksdb_reader(layout_.journal());
-  journal->open();
   const auto has_none = [](const TrialEntry& trial) { return trial.checkpoints.empty(); };
-  if (std::ranges::all_of(load_state(*journal).trials, has_none)) return;
+  if (std::ranges::all_of(state.trials, has_none)) return;
   throw InputError(fmt::format(
       "{} has lost its `checkpoints` folder. Bring that back, or create an empty one to go on without them.",
       quoted()));
+}
+
+// The session would give their names to other work, which would then pass them off as its own.
+void DirectoryClaim::clear_strays(const RunState& state, const SharedWatcher& watcher) const {
+  const auto strays = find_strays(layout_, state);
+  if (strays.empty()) return;
+  watcher.say(fmt::format("warning: {}. Those files go to `damaged`, and their work runs again.",
+                          describe_strays(layout_, strays)));
+  for (const auto& path : strays) set_aside_path(layout_, path);
 }
 
 void DirectoryClaim::refuse_foreign_files() const {

@@ -20,8 +20,8 @@ struct RefusalWording {
   std::string_view elsewhere;
 };
 
-/// A directory that a session is about to run in. Nothing in it changes before `claim`, so a refusal leaves
-/// no trace. Refusals are InputErrors.
+/// A directory that a session is about to run in. Nothing in it changes before `claim_for`, so a refusal
+/// leaves no trace. Refusals are InputErrors.
 class DirectoryClaim {
  public:
   /// Takes the lock if there is one, and reads what the directory holds.
@@ -33,19 +33,19 @@ class DirectoryClaim {
   /// Null if there is no run here yet.
   [[nodiscard]] const Definition* definition() const { return definition_ ? &*definition_ : nullptr; }
 
-  /// Creates the directory if need be, and hands over its lock.
-  RunLock claim();
-
-  /// Also stores the shared objects of `next`, whose paths are relative to `base`, and records them in it.
-  RunLock claim_for(Definition& next, const std::filesystem::path& base, SharedWatcher watcher = {});
+  /// Creates the directory if need be, and hands over its lock. It stores the shared objects of `next`, whose
+  /// paths are relative to `base`, and records them in it.
+  RunLock claim_for(Definition& next, const std::filesystem::path& base, const SharedWatcher& watcher = {});
 
  private:
+  RunLock claim(const SharedWatcher& watcher);
   [[nodiscard]] std::string quoted() const { return wording_.quote(typed_.native()); }
   [[nodiscard]] std::filesystem::path resolved() const;
   [[nodiscard]] std::optional<Definition> read_definition() const;
   void lock_or_refuse();
   void refuse_foreign_files() const;
-  void refuse_missing_checkpoints() const;
+  void refuse_missing_checkpoints(const RunState& state) const;
+  void clear_strays(const RunState& state, const SharedWatcher& watcher) const;
 
   std::filesystem::path typed_;
   RefusalWording wording_;

@@ -17,7 +17,10 @@ class DirectoryCheckpoints final : public CheckpointStore {
   CheckpointContent commit(const CheckpointId& id) override {
     const auto target = layout_.checkpoint(id);
     const bool moved_before = path_exists(target);
-    if (!moved_before) merge_ranks(layout_.staged(id));
+    if (!moved_before) {
+      require_room_beside(layout_.staged(id));
+      merge_ranks(layout_.staged(id));
+    }
     auto content = digest_tree(moved_before ? target : layout_.staged(id), /*sync=*/true);
     if (!moved_before) move_path(layout_.staged(id), target);
     sync_directory(layout_.checkpoints());

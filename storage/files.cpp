@@ -124,6 +124,19 @@ void copy_folder(const fs::path& from, const fs::path& to) {
   if (error) throw_file_error(fmt::format("copy {} to", from.string()), to, error);
 }
 
+void require_room_beside(const fs::path& saved) {
+  constexpr std::size_t bytes = std::size_t{16} << 10;
+  const auto probe = saved.parent_path() / ("." + saved.filename().string() + ".room");
+  try {
+    OpenFile file(probe, O_WRONLY | O_CREAT);
+    ::unlink(probe.c_str());
+    file.write(std::string(bytes, 'x'));
+    file.close();
+  } catch (const FileError& error) {
+    if (error.no_space()) throw_file_error("save all of", saved, error.code());
+  }
+}
+
 std::string read_whole_file(const fs::path& file) {
   std::string bytes;
   read_in_pieces(file, false, [&](std::string_view piece) { bytes += piece; });

@@ -52,6 +52,10 @@ void remove_tree(const std::filesystem::path& path);
 void make_folders(const std::filesystem::path& directory);
 void copy_folder(const std::filesystem::path& from, const std::filesystem::path& to);
 
+/// Throws if the disk, or the quota, is full beside a checkpoint that was just saved. Its writer may have
+/// ignored a failed write, as Python does when it closes a file by dropping it.
+void require_room_beside(const std::filesystem::path& saved);
+
 std::string read_whole_file(const std::filesystem::path& file);
 
 /// Passes the file's bytes to `consume` in pieces; with `sync`, also makes them survive power loss.

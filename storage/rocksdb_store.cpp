@@ -201,4 +201,10 @@ std::unique_ptr<JournalStore> make_rocksdb_reader(fs::path directory) {
   return std::make_unique<RocksDbReader>(std::move(directory));
 }
 
+std::unique_ptr<JournalStore> open_rocksdb_reader(fs::path directory) {
+  auto reader = make_rocksdb_reader(std::move(directory));
+  reader->open();
+  return reader;
+}
+
 }  // namespace perdure

@@ -15,4 +15,7 @@ std::unique_ptr<JournalStore> make_rocksdb_store(std::filesystem::path directory
 /// database yet, it is empty.
 std::unique_ptr<JournalStore> make_rocksdb_reader(std::filesystem::path directory);
 
+/// The same, opened.
+std::unique_ptr<JournalStore> open_rocksdb_reader(std::filesystem::path directory);
+
 }  // namespace perdure

@@ -25,6 +25,7 @@ void write_best(const StoredRun& run, const TrialEntry* trial, const Point* repo
 
 void show_best(const BestOptions& options, std::ostream& out) {
   StoredRun run(options.directory);
+  run.warn_of_lost_end();
   if (options.scope == BestScope::last) {
     const auto best = best_trials(run.state(), 1);
     write_best(run, best.empty() ? nullptr : best.front().trial, nullptr, options, out);

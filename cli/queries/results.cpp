@@ -11,6 +11,7 @@ void show_results(const ResultsOptions& options, std::ostream& out) {
   if (options.logs && !options.history)
     throw InputError("--logs adds rows to the history; give --history too");
   StoredRun run(options.directory);
+  run.warn_of_lost_end();
   const auto history =
       run.read_history(options.logs ? ReportHistory::Keep::reports_and_logs : ReportHistory::Keep::reports);
   if (options.format == ResultsFormat::jsonl) {

@@ -10,6 +10,7 @@ namespace perdure {
 
 void show_status(const StatusOptions& options, std::ostream& out) {
   const StoredRun run(options.directory);
+  run.warn_of_lost_end();
   if (options.json) {
     write_status_json(run.state(), run.live(), run.layout(), out);
   } else {

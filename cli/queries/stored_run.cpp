@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
+#include <iostream>
 #include <perdure/input_error.hpp>
 #include <set>
 #include <utility>
@@ -13,8 +13,10 @@
 #include "host/wall_time.hpp"
 #include "policy/orders.hpp"
 #include "policy/session.hpp"
+#include "storage/files.hpp"
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
+#include "storage/strays.hpp"
 
 namespace perdure {
 namespace {
@@ -110,6 +112,19 @@ StoredRun::StoredRun(const fs::path& directory)
   }
   for (const auto& event : finish_stopping(state_)) apply(state_, event);
   for (const auto& event : close_open_attempts(state_)) apply(state_, event);
+}
+
+void StoredRun::warn_of_lost_end() const {
+  if (live_) return;
+  try {
+    const auto strays = find_strays(layout_, state_);
+    // A session may have begun meanwhile.
+    if (strays.empty() || RunLock::is_held(layout_.lock())) return;
+    std::cerr << fmt::format("warning: {}. See: {}\n", printable(describe_strays(layout_, strays)),
+                             command_text("verify", layout_.root()));
+  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch)
+    // A reader may have been given the journal alone.
+  }
 }
 
 const TrialRecord& StoredRun::trial(TrialId id) const {

@@ -35,6 +35,9 @@ class StoredRun {
   /// Throws InputError if the run has no such trial.
   [[nodiscard]] const TrialRecord& trial(TrialId id) const;
 
+  /// On standard error, if the files show that a run which is not live had got further than its journal.
+  void warn_of_lost_end() const;
+
   JournalStore& journal() { return *journal_; }
 
   /// Reads the whole event log.

@@ -19,9 +19,6 @@
 #include "cli/views/text.hpp"
 #include "experiment_file/fault_plan_file.hpp"
 #include "host/process_launcher.hpp"
-#include "storage/journal.hpp"
-#include "storage/rocksdb_store.hpp"
-#include "storage/strays.hpp"
 
 namespace perdure {
 namespace {
@@ -44,18 +41,6 @@ std::vector<std::string> opening_lines(const RunDirectory& directory, const Load
   return lines;
 }
 
-std::optional<std::string> warning_of_strays(const RunLayout& layout) {
-  const auto journal = make_rocksdb_reader(layout.journal());
-  journal->open();
-  const auto strays = find_strays(layout, load_state(*journal));
-  if (strays.empty()) return std::nullopt;
-  return fmt::format(
-      "warning: the journal knows nothing of {}, so it has lost its end, or is older than the files beside "
-      "it. "
-      "That work runs again",
-      strays.front().lexically_relative(layout.root()).native());
-}
-
 /// A copy of the run that other threads made or freed would otherwise stay beside the next.
 void release_freed_memory() {
   ::malloc_trim(0);
@@ -66,17 +51,21 @@ std::uint64_t free_bytes_in(const fs::path& directory) {
   return fs::space(directory, unknown_reads_as_plenty).available;
 }
 
-int report_problem(const SessionEnd& end, const fs::path& directory, const std::string& flags) {
+/// `has_begun` says that the journal holds the search, so that there is something to resume.
+int report_problem(const SessionEnd& end, const fs::path& directory, const std::string& flags,
+                   bool has_begun) {
   const bool disk_full = end.reason == EndReason::disk_full;
   if (end.journal_is_damaged) {
     std::cerr << fmt::format("perdure: {}\nSee what can be saved with:\n  {} --repair\n",
                              printable(end.problem), command_text("verify", directory));
     return exit_internal_failure;
   }
-  std::cerr << fmt::format("perdure: {}\nNothing that was acknowledged is lost. {}, continue with:\n  {}{}\n",
+  const auto next_step = has_begun
+                             ? fmt::format("continue with:\n  {}{}", command_text("resume", directory), flags)
+                             : "repeat the command.";
+  std::cerr << fmt::format("perdure: {}\nNothing that was acknowledged is lost. {}, {}\n",
                            printable(end.problem),
-                           disk_full ? "Once the disk has room" : "Once that is mended",
-                           command_text("resume", directory), flags);
+                           disk_full ? "Once the disk has room" : "Once that is mended", next_step);
   return disk_full ? exit_interrupted : exit_internal_failure;
 }
 
@@ -118,10 +107,7 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
 
   auto lock = directory.claim_aloud(loaded.definition, std::cout);
   if (!lock) return exit_interrupted;
-  if (directory.definition() != nullptr) {
-    if (auto warning = warning_of_strays(layout)) lines.push_back(std::move(*warning));
-    release_freed_memory();
-  }
+  release_freed_memory();
   std::optional<Head> head;
   if (plan) {
     head.emplace(*plan, layout, loaded.definition, machine, faults);
@@ -133,10 +119,15 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
 
   Cockpit cockpit({layout, directory.typed(), options.display, board, settings.tensorboard},
                   head ? static_cast<Interposer&>(*head) : faults);
+  bool has_begun = directory.definition() != nullptr;
   const LocalSetup setup{.layout = layout,
                          .keeper = keeper,
                          .out = std::cout,
-                         .describe = std::bind_front(&ProgressLog::on_commit, &progress),
+                         .describe =
+                             [&](auto events, const auto& state) {
+                               has_begun = true;
+                               return progress.on_commit(events, state);
+                             },
                          .interposer = cockpit,
                          .on_signal =
                              [slurm](int number) {
@@ -149,7 +140,7 @@ int run_session(RunDirectory directory, LoadedDefinition loaded, Resume resume,
                   .on_gpu_status = std::bind_front(&Cockpit::on_gpu_status, &cockpit)};
   const auto end = run_local_session(setup, std::move(machine), std::move(session), *lock);
   std::cout << faults.summary() << std::flush;
-  if (!end.problem.empty()) return report_problem(end, directory.typed(), flags);
+  if (!end.problem.empty()) return report_problem(end, directory.typed(), flags, has_begun);
 
   release_freed_memory();
   const StoredRun run(layout.root());

@@ -29,8 +29,7 @@ std::optional<std::string> find_disagreement(const RunState& stored, const RunSt
 
 void examine_journal(const RunLayout& layout, RunHealth& health) {
   try {
-    const auto journal = make_rocksdb_reader(layout.journal());
-    journal->open();
+    const auto journal = open_rocksdb_reader(layout.journal());
     health.state = load_state(*journal);
     RunState replayed;
     for_each_event(*journal, 0, [&](const Event& event) { apply(replayed, event); });
@@ -56,8 +55,7 @@ std::map<CheckpointId, DamagedCheckpoint> list_checkpoints(const RunState& state
 
 /// A live session adds and removes files while they are being read.
 void forgive_what_has_changed(const RunLayout& layout, RunHealth& health) {
-  const auto journal = make_rocksdb_reader(layout.journal());
-  journal->open();
+  const auto journal = open_rocksdb_reader(layout.journal());
   const auto now = load_state(*journal);
   // It journals each change first.
   if (now.run.events == health.state.run.events) return;

@@ -17,7 +17,7 @@ RunLock lock_idle_run(const std::filesystem::path& directory_as_typed) {
     const auto say = [](const std::string& why) { std::cerr << printable(why) << '\n'; };
     if (auto lock = RunLock::try_acquire(file, {.on_wait = say})) return std::move(*lock);
   } catch (const std::system_error& error) {
-    if (FileError("", error.code()).no_space()) throw_file_error("write", file, error.code());
+    if (is_out_of_space(error.code())) throw_file_error("write", file, error.code());
     throw InputError(
         fmt::format("cannot change {}: {}. Check its permissions.", quoted, error.code().message()));
   }

@@ -16,6 +16,7 @@
 #include "storage/files.hpp"
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
+#include "storage/strays.hpp"
 
 namespace perdure {
 namespace {
@@ -78,6 +79,8 @@ int prune_run(const PruneOptions& options) {
   StoredRun run(options.directory);
   // As it is stored, since agents may still have the attempts that are open.
   const auto before = load_state(run.journal());
+  if (const auto strays = find_strays(run.layout(), before); !strays.empty() && (lock || !run.live()))
+    throw DamagedJournalError(describe_strays(run.layout(), strays));
   auto after = before;
   const auto drops = prune_checkpoints(policy, after);
   const auto unused = find_unused(run.layout(), after);

@@ -10,23 +10,12 @@
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
 #include "storage/salvage.hpp"
+#include "storage/strays.hpp"
 
 namespace perdure {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path free_place_for(const RunLayout& layout, const fs::path& path) {
-  auto name = path.lexically_relative(path.parent_path() == layout.checkpoints() ? layout.checkpoints()
-                                                                                 : layout.root())
-                  .native();
-  std::ranges::replace(name, '/', '-');
-  auto place = layout.damaged() / name;
-  for (int number = 2; path_exists(place); ++number)
-    place = layout.damaged() / fmt::format("{}-{}", name, number);
-  create_durable_directory(layout.damaged());
-  return place;
-}
 
 void write_journal(const fs::path& directory, std::span<Event> events) {
   constexpr std::size_t batch_size = 10'000;
@@ -94,13 +83,6 @@ void give_up_damaged_checkpoints(const RunLayout& layout, RunHealth& health) {
   const auto journal = make_rocksdb_store(layout.journal());
   journal->open();
   journal->write(record_events(health.state, events), /*sync=*/true);
-}
-
-fs::path set_aside_path(const RunLayout& layout, const fs::path& path) {
-  auto place = free_place_for(layout, path);
-  move_path(path, place);
-  sync_directory(layout.damaged());
-  return place;
 }
 
 }  // namespace perdure

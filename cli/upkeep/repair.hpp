@@ -25,7 +25,4 @@ std::vector<std::filesystem::path> find_unlisted_checkpoints(const RunLayout& la
 
 void give_up_damaged_checkpoints(const RunLayout& layout, RunHealth& health);
 
-/// Returns where it is now.
-std::filesystem::path set_aside_path(const RunLayout& layout, const std::filesystem::path& path);
-
 }  // namespace perdure

@@ -12,6 +12,7 @@
 #include "policy/session.hpp"
 #include "storage/journal.hpp"
 #include "storage/rocksdb_store.hpp"
+#include "storage/strays.hpp"
 
 namespace perdure {
 namespace {
@@ -39,7 +40,9 @@ class Verifier {
       rebuild();
       health = examine();
       if (health.journal_problem) return exit_internal_failure;
-      std::ranges::copy(find_unlisted_checkpoints(layout_, health.state), std::back_inserter(health.strays));
+      for (auto& path : find_unlisted_checkpoints(layout_, health.state)) {
+        if (std::ranges::count(health.strays, path) == 0) health.strays.push_back(std::move(path));
+      }
     }
     give_up_damaged_checkpoints(layout_, health);
     for (const auto& [checkpoint, holders, damage] : health.damaged_checkpoints)
@@ -69,9 +72,7 @@ class Verifier {
   /// Before the lock is taken, which writes.
   void refuse_newer_format() const {
     try {
-      const auto journal = make_rocksdb_reader(layout_.journal());
-      journal->open();
-      load_definition(*journal);
+      load_definition(*open_rocksdb_reader(layout_.journal()));
     } catch (const NewerFormatError&) {
       throw;
     } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): the examination tells of it.

@@ -80,6 +80,8 @@ Json ReportHistory::latest_metrics(const TrialRecord& trial) const {
   for (const auto* point : points_of(trial)) {
     if (point->is_report && point->step <= trial.step) overlay(metrics, point->metrics);
   }
+  // A repair may have saved the record, and lost the last report.
+  if (trial.metrics.is_object()) overlay(metrics, trial.metrics);
   return metrics;
 }
 

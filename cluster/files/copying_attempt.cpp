@@ -4,6 +4,7 @@
 
 #include "cluster/files/cancellation.hpp"
 #include "host/text.hpp"
+#include "storage/files.hpp"
 
 namespace perdure::cluster {
 namespace {
@@ -150,6 +151,7 @@ std::optional<Exit> CopyingAttempt::upload_checkpoint(ProcessEvent saved) {
   try {
     // Of a trial that made nothing, the head finds nothing, as it would on its own disk.
     if (stamp_of(directory)) {
+      require_room_beside(directory);
       UploadPlace place{.checkpoint = RunLayout::checkpoint_at(directory).value()};
       if (directory != services_.layout.staged(place.checkpoint)) place.rank = key_.rank;
       // Only now is it certain that no other rank is about to save there.

@@ -1,8 +1,10 @@
 """Damage to a run's files is reported, and `verify --repair` saves what it can."""
 
+import json
 import random
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from harness import column, cue, story
@@ -87,11 +89,54 @@ def test_a_log_that_has_gone_is_noticed(finished):
     largest(finished, "*.log").unlink()
     assert "trials/6" in finished.perdure("verify", finished.dir, status=70).out
     copy = shutil.copytree(finished.dir, finished.folder / "copy")
+    for command in ("status", "best", "results"):
+        assert "knows nothing of trials/6" in finished.perdure(command, copy).err
     assert "knows nothing of trials/6" in finished.perdure("resume", copy).out
 
     finished.perdure("verify", finished.dir, "--repair")
     assert (finished.dir / "damaged" / "6.1.1" / "total").exists()
     finished.perdure("verify", finished.dir)
+
+
+def test_new_trials_do_not_inherit_the_files_of_lost_ones(search):
+    body = """
+        assert list(trial.dir.iterdir()) == []
+        (trial.dir / "notes").touch()
+        trial.report({"loss": 1}, lambda to: (to / "x").write_text(str(trial.params["x"])))
+    """
+    search.define(command=search.sdk_program(body), space={"x": 1})
+    search.run()
+    search.resume("--set", "num_samples=2")
+    largest(search, "*.log").unlink()
+    search.resume("--set", "num_samples=2", "--set", "space.x=2")
+    assert (search.dir / "checkpoints" / "1.1.1" / "x").read_text() == "2"
+    assert (search.dir / "damaged" / "1.1.1" / "x").read_text() == "1"
+
+
+@pytest.mark.parametrize("num_to_keep", [None, 1])
+def test_a_log_cut_within_an_attempt_costs_no_checkpoint(search, num_to_keep):
+    search.define(space={"epochs": 20}, checkpoints={"num_to_keep": num_to_keep})
+    search.run()
+    last = Path(search.trial()["checkpoints"][-1]["path"]).name
+    log = largest(search, "*.log")
+    log.write_bytes(log.read_bytes()[: log.stat().st_size // 2])
+    assert last in search.perdure("verify", search.dir, status=70).out
+    assert "lost its end" in search.perdure("prune", search.dir, status=70).err
+    assert "lost its end" in search.resume().out
+    assert (search.dir / "damaged" / last / "total").exists()
+    assert search.trial()["state"] == "completed"
+
+
+def test_results_have_the_last_report_even_if_its_event_is_lost(search):
+    search.define(space={"losses": "3 2 1"})
+    search.run()
+    log = largest(search, "*.log")
+    last_report = search.events("reported")[-1]["number"]
+    flip(log, log.read_bytes().index(b"event/%016x" % last_report))
+    assert f"Lost: event {last_report}" in search.perdure("verify", search.dir, "--repair").out
+    assert column(search.history(), "step") == [1, 2]
+    (row,) = search.perdure("results", search.dir, "--format", "jsonl").out.splitlines()
+    assert json.loads(row)["metrics"]["loss"] == 1
 
 
 @pytest.mark.sanitized
@@ -129,6 +174,7 @@ def test_a_table_that_has_gone_costs_only_its_trials(finished):
     said = check_repair(finished)
     assert "Lost: trial 5, with its parameters" in said
     assert finished.trials()[6:TRIALS] == before[6:]
+    assert (finished.dir / "damaged" / "5.1.1").exists()
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -65,8 +65,10 @@ def test_the_quota_is_full_from_the_start(search, quota):
 def test_it_is_full_from_the_start(search, disk, pages_left):
     search.define(num_samples=8)
     disk.fill(leaving=pages_left * 4096)
-    search.run(status=75)
+    advice = search.run(status=75).text
     disk.make_room()
+    if "perdure resume" in advice:
+        search.resume()
     check_that_it_finishes_whole(search, 8, 3)
 
 
@@ -102,3 +104,24 @@ def test_a_save_that_fills_the_disk_and_does_not_say_so_is_not_charged(search, d
     search.run(status=75)
     disk.make_room()
     check_that_it_finishes_whole(search, 1, 1)
+
+
+def test_a_checkpoint_whose_writer_ignored_the_full_disk_is_not_committed(search, disk):
+    body = f"""
+        def save(to):
+            try:
+                (to / "weights").write_bytes(bytes({2 * MiB}))
+            except OSError:
+                pass
+
+        if trial.checkpoint:
+            assert (trial.checkpoint / "weights").stat().st_size == {2 * MiB}
+        for _ in range(trial.step, 2):
+            trial.report({{"loss": 1}}, save)
+    """
+    search.define(command=search.sdk_program(body), checkpoints={"num_to_keep": 1})
+    disk.fill(leaving=3 * MiB)
+    search.run(status=75)
+    assert column(search.trial()["checkpoints"], "step") == [1]
+    disk.make_room()
+    check_that_it_finishes_whole(search, 1, 2)
