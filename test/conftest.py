@@ -1,7 +1,20 @@
 """Keeps the heavy tests out of an ordinary run, and offers pretended GPUs."""
 
 import pytest
-from fake_gpus import FakeGpus
+
+pytest.register_assert_rewrite(
+    "cluster_harness",
+    "gpu_harness",
+    "harness",
+    "page",
+    "processes",
+    "terminal",
+    "tune_harness",
+    "warm_harness",
+)
+
+from fake_gpus import FakeGpus  # noqa: E402
+from harness import IS_SANITIZED  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -15,6 +28,8 @@ def pytest_addoption(parser):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("heavy") and not item.config.getoption("--heavy"):
         pytest.skip("needs ML frameworks, Slurm, a browser or pip; run scripts/test --all")
+    if IS_SANITIZED and (marker := item.get_closest_marker("release_only")):
+        pytest.skip(marker.args[0])
 
 
 @pytest.fixture

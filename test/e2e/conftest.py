@@ -2,21 +2,9 @@ import os
 from pathlib import Path
 
 import pytest
-
-pytest.register_assert_rewrite(
-    "cluster_harness",
-    "gpu_harness",
-    "harness",
-    "page",
-    "processes",
-    "terminal",
-    "tune_harness",
-    "warm_harness",
-)
-
-from cluster_harness import Cluster  # noqa: E402
-from harness import BIN, CHECKOUT, Search  # noqa: E402
-from tune_harness import Script  # noqa: E402
+from cluster_harness import Cluster
+from harness import BIN, CHECKOUT, Search
+from tune_harness import Script
 
 
 @pytest.fixture

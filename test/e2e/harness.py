@@ -14,6 +14,8 @@ from processes import MARK, PATIENCE, marked, signal_each, wait_until
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("PERDURE_BUILD_DIR", CHECKOUT / "build")).resolve() / "bin"
+_CMAKE_CACHE = BIN.parent / "CMakeCache.txt"
+IS_SANITIZED = _CMAKE_CACHE.exists() and "PERDURE_SANITIZE:STRING=\n" not in _CMAKE_CACHE.read_text()
 SCRIPTED_TRIAL = Path(__file__).resolve().parent / "trials" / "scripted.py"
 FINISHED = ("completed", "stopped")
 # In seconds, for a time limit that a trial has to start within, even on a busy machine.

@@ -86,7 +86,7 @@ def test_prune_makes_room_on_a_disk_that_has_none(search, disk):
 
 
 def test_a_save_that_fills_the_disk_and_does_not_say_so_is_not_charged(search, disk):
-    """As with torch.save, whose error has no errno. The log has begun a page, so it still takes the traceback."""
+    """As with torch.save, whose error has no errno. The log's last page still takes the traceback."""
     body = f"""
         def save(to):
             try:

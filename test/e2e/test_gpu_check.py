@@ -52,6 +52,7 @@ def results(report):
     return {name: check["result"] for name, check in report["checks"].items()}
 
 
+@pytest.mark.release_only("a sanitized program is too large to bundle")
 def test_the_bundle_is_small_and_keeps_its_libraries_to_itself(bundle, search):
     assert sum(file.stat().st_size for file in bundle.rglob("*")) < 50_000_000
     search.define(

@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from harness import Search, column
+from harness import IS_SANITIZED, Search, column
 
-CAPPED = ("sh", "-c", 'ulimit -d 262144 && exec "$@"', "sh")
+# A sanitizer reserves terabytes.
+CAPPED = () if IS_SANITIZED else ("sh", "-c", 'ulimit -d 262144 && exec "$@"', "sh")
 
 LAUGHS = "\n".join(f"  p{n}: &p{n} [{', '.join([f'*p{n - 1}' if n else 'x'] * 9)}]" for n in range(12))
 GRID = {f"p{n}": {"grid": list(range(10))} for n in range(13)}

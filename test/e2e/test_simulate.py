@@ -99,6 +99,7 @@ def test_equal_trials_run_in_rounds(search, options, at_once, rounds, utilisatio
     assert (result["trials"]["completed"], result["work_lost"]) == (12, 0)
 
 
+@pytest.mark.release_only("too long without optimisation; sim_test runs the same code")
 def test_a_hundred_agents_outlive_the_loss_of_nodes_and_of_their_head(search):
     search.define(space={"epochs": 3}, num_samples=1000, resources={"num_workers": 2})
     kinds = ("node_crash", "node_partition", "node_drain", "runtime_crash")
@@ -313,6 +314,7 @@ def test_the_example_model_fits_its_search(search):
     assert "stopped by max_t" in out
 
 
+@pytest.mark.release_only("too long without optimisation; sim_test runs the same code")
 def test_a_thousand_seeds_break_no_promise_and_reach_every_recovery_path(search):
     campaign = strict_json(search.launch("simulate", "--seeds", 1000, "--json").finish(patience=600).out)
     assert (campaign["seeds"], campaign["violations"], campaign["unreached"]) == (1000, 0, [])

@@ -45,6 +45,7 @@ def offences(library, source):
     return found
 
 
+@pytest.mark.release_only("a sanitizer adds symbols of its own")
 @pytest.mark.parametrize("folder", FOLDERS)
 def test_a_library_leaves_the_process_alone(folder):
     libraries = list((BUILD / folder).glob("libperdure_*.a"))
