@@ -133,6 +133,19 @@ bool only_lost_a_rank(const Evidence& evidence) {
   return blames_another_rank(evidence.ending->last_words);
 }
 
+/// By a signal, as it or a shell reports one. An uncaught exception aborts, so that is no sudden death.
+bool died_suddenly(const Exit& exit) {
+  const int signal = exit.kind == ExitKind::signalled ? exit.code : exit.code - 128;
+  return signal > 0 && signal < NSIG && signal != SIGABRT;
+}
+
+bool says_the_disk_is_full(const Exit& exit, const Evidence& evidence) {
+  if (exit.terminated || exit.symptom != Symptom::unknown) return false;
+  if (evidence.failure) return blames_full_disk(exit.detail);
+  return evidence.ending && exit.code != 0 && !died_suddenly(exit) &&
+         blames_full_disk(evidence.ending->last_words);
+}
+
 Exit exit_without_keeper(const Evidence& evidence) {
   const auto status = evidence.keeper_wait_status;
   return {
@@ -166,8 +179,7 @@ Exit classify(const Evidence& evidence) {
 Exit exit_of(const Evidence& evidence) {
   auto exit = classify(evidence);
   exit.disk_full = (evidence.ending && evidence.ending->disk_full) ||
-                   (evidence.failure && evidence.failure->disk_full) ||
-                   (!exit.terminated && exit.symptom == Symptom::unknown && blames_full_disk(exit.detail));
+                   (evidence.failure && evidence.failure->disk_full) || says_the_disk_is_full(exit, evidence);
   if (evidence.in_gang) exit.lingered = evidence.lingered;
   return exit;
 }

@@ -105,6 +105,12 @@ std::vector<SpokenLine> spoken_lines(std::string_view lines) {
   return spoken;
 }
 
+bool is_error_for_no_room(const SpokenLine& line) {
+  // PyTorch's loaders say the same of shared memory, which waiting for room does not mend.
+  return tells_of_no_room(line.text) && !contains_any(line.text, {"</torch_", "/dev/shm"}) &&
+         (line.is_error() || !contains_any(line.text, {"warning", "Warning", "WARN"}));
+}
+
 /// Reads lines in order, and holds the error that the program is, so far, failing with.
 class LastWords {
  public:
@@ -161,15 +167,21 @@ Diagnosis diagnose_output(std::string_view text) {
 }
 
 bool blames_full_disk(std::string_view text) {
+  // Few, since a wrong guess stops the whole search, each time that the trial runs.
+  constexpr int max_lines_after_no_room = 2;
   bool full = false;
   bool linked = false;
+  int lines_since = 0;
   for (const auto& line : spoken_lines(text)) {
     if (links_exceptions(line.text)) {
       linked = true;
-    } else if (tells_of_no_room(line.text)) {
-      // PyTorch's loaders say the same of shared memory, which waiting for room does not mend.
-      full = !contains_any(line.text, {"</torch_", "/dev/shm"});
-    } else if (line.is_error() && !std::exchange(linked, false)) {
+    } else if (is_error_for_no_room(line)) {
+      full = true;
+      linked = false;
+      lines_since = 0;
+    } else if (line.is_error()) {
+      if (!std::exchange(linked, false)) full = false;
+    } else if (!is_debris(line.text) && ++lines_since > max_lines_after_no_room) {
       full = false;
     }
   }

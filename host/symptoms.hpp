@@ -13,7 +13,7 @@ Diagnosis diagnose_exception(std::string_view text);
 /// Judges the end of a program's output, as plain lines. What the program went on from is not blamed.
 Diagnosis diagnose_output(std::string_view text);
 
-/// Whether the last error in an exception or an output is that of a full disk or quota.
+/// Whether an exception or an output ends with the error of a full disk or quota.
 bool blames_full_disk(std::string_view text);
 
 /// Whether an exception, or the end of an output, shows a lost connection to another rank and no error of the

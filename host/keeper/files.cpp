@@ -47,9 +47,9 @@ bool has_no_room(const std::filesystem::path& folder) {
   std::string name = folder / ".room-XXXXXX";
   const UniqueFd fd(::mkostemp(name.data(), O_CLOEXEC));
   if (!fd) return means_disk_full(errno);
+  ::unlink(name.c_str());
   int error = write_all(fd.get(), std::string(bytes, 'x'));
   if (error == 0) error = deferred_write_error(fd.get());
-  ::unlink(name.c_str());
   return means_disk_full(error);
 }
 

@@ -206,6 +206,40 @@ BOOST_AUTO_TEST_CASE(a_program_that_lingers_after_its_failure_ends_with_that_fai
   for (const auto pid : noted_family()) BOOST_TEST(!is_alive(pid));
 }
 
+BOOST_AUTO_TEST_CASE(a_full_disk_is_blamed_only_by_a_programs_last_words) {
+  struct Row {
+    std::string output;
+    bool blamed;
+    int wait_status = 1 << 8;
+  };
+  const std::string no_room = "cp: x: No space left on device\n";
+  const auto raised = python_traceback("OSError: [Errno 28] No space left on device");
+  const auto other = python_traceback("ValueError: bad x");
+  const std::vector<Row> rows{
+      {no_room, true},
+      {no_room + times(2, "giving up"), true},
+      {no_room + times(9, "frame #1: save()"), true, SIGABRT},
+      {no_room, true, (128 + SIGABRT) << 8},
+      {no_room, true, 255 << 8},
+      {raised + "During handling of the above exception, another exception occurred:\n" + other, true},
+      {raised + "Exception ignored in: <function close>\n" + other, true},
+      {no_room, false, 0},
+      {no_room, false, SIGSEGV},
+      {no_room, false, (128 + SIGSEGV) << 8},
+      {no_room + times(3, "loss=1"), false},
+      {"warning: cannot write the cache: Disk quota exceeded\n", false},
+      {"Exception in thread Thread-1:\n" + raised + other, false},
+      {raised + python_traceback("OSError: /dev/shm/x: No space left on device"), false},
+  };
+  for (const auto& [output, blamed, wait_status] : rows) {
+    host::Evidence evidence;
+    auto& ending = evidence.ending.emplace();
+    ending.wait_status = wait_status;
+    ending.output_tail = ending.last_words = output;
+    BOOST_TEST(host::exit_of(evidence).disk_full == blamed, output << "with status " << wait_status);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(sigkill_is_an_oom_only_beside_the_kernels_count) {
   struct Row {
     int wait_status;
