@@ -63,6 +63,15 @@ class RunLayout {
     return id;
   }
 
+  /// The number of the attempt that a file in a trial's folder belongs to, or 0.
+  static std::uint32_t attempt_at(const Path& path) {
+    constexpr std::string_view prefix = "attempt-";
+    const std::string name = path.filename();
+    std::uint32_t number = 0;
+    if (name.starts_with(prefix)) std::istringstream(name.substr(prefix.size())) >> number;
+    return number;
+  }
+
  private:
   [[nodiscard]] Path attempt_file(const AttemptKey& key, std::string_view suffix) const {
     const auto rank = key.rank == 0 ? "" : fmt::format("-rank-{}", key.rank);

@@ -3,6 +3,7 @@
 #include "storage/digest.hpp"
 #include "storage/files.hpp"
 #include "storage/rank_merge.hpp"
+#include "storage/strays.hpp"
 
 namespace perdure {
 namespace {
@@ -37,9 +38,7 @@ class DirectoryCheckpoints final : public CheckpointStore {
   }
 
   void set_aside(const CheckpointId& id) override {
-    if (!path_exists(layout_.checkpoint(id))) return;
-    create_durable_directory(layout_.damaged());
-    move_path(layout_.checkpoint(id), layout_.damaged() / RunLayout::name(id));
+    if (path_exists(layout_.checkpoint(id))) set_aside_path(layout_, layout_.checkpoint(id));
   }
 
   std::vector<CheckpointId> list() override {

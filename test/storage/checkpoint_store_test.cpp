@@ -101,6 +101,13 @@ BOOST_FIXTURE_TEST_CASE(a_damaged_one_is_kept_and_strangers_are_not_listed, Comm
   BOOST_TEST(test::read_file(layout.damaged() / "3.1.7" / "model") == "weights");
 }
 
+BOOST_FIXTURE_TEST_CASE(one_that_was_set_aside_before_keeps_its_name, CommittedCheckpoint) {
+  test::write_file(layout.damaged() / "3.1.7" / "model", "older");
+  store->set_aside(record.id);
+  BOOST_TEST(test::read_file(layout.damaged() / "3.1.7" / "model") == "older");
+  BOOST_TEST(test::read_file(layout.damaged() / "3.1.7-2" / "model") == "weights");
+}
+
 BOOST_AUTO_TEST_CASE(ranks_that_do_not_clash_leave_a_plain_directory) {
   check_commit({{".ranks/0/model", "m"}, {".ranks/1", "/"}}, {{"model", "m"}});
   check_commit({{".ranks/0", "/"}, {".ranks/2", "/"}}, {});
