@@ -201,7 +201,7 @@ std::optional<Json> as_value_of(const Parameter& parameter, const Json& value) {
   if (!is_range(parameter.distribution)) {
     // A list may hold both 1 and 1.0, which compare equal.
     auto option = std::ranges::find(arguments, dump(value), dump);
-    if (option == arguments.end()) option = std::ranges::find(arguments, value);
+    if (option == arguments.end()) option = find_value(arguments, value);
     if (option == arguments.end()) return std::nullopt;
     return std::make_optional(*option);
   }

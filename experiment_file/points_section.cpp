@@ -77,7 +77,7 @@ class PointReader {
       const Json options = values_[index] ? Json::array({*values_[index]}) : *demands.front().values;
       const auto chosen = std::ranges::find_if(options, [&](const Json& option) {
         return as_value_of(parameter, option) && std::ranges::all_of(demands, [&](const Demand& demand) {
-                 return std::ranges::find(*demand.values, option) != demand.values->end();
+                 return has_value(*demand.values, option);
                });
       });
       if (chosen == options.end()) refuse_demands(item, index);

@@ -1,5 +1,6 @@
 #include "messages/json.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -50,6 +51,16 @@ std::optional<double> number_of(const Json& value) {
   if (text == "Infinity") return std::numeric_limits<double>::infinity();
   if (text == "-Infinity") return -std::numeric_limits<double>::infinity();
   return std::nullopt;
+}
+
+bool same_value(const Json& a, const Json& b) {
+  if (a != b) return false;
+  if (a.is_number()) return (a.get<double>() < 0) == (b.get<double>() < 0);
+  return !a.is_structured() || std::equal(a.begin(), a.end(), b.begin(), same_value);
+}
+
+Json::const_iterator find_value(const Json& list, const Json& value) {
+  return std::find_if(list.begin(), list.end(), [&](const Json& item) { return same_value(item, value); });
 }
 
 const Json* find_key(const Json& map, std::string_view key) {

@@ -28,6 +28,16 @@ Json finite_json(Json value);
 /// The inverse of `json_number`. Booleans count as 0 and 1.
 std::optional<double> number_of(const Json& value);
 
+/// As `==`, by which 1 is 1.0. But that also takes -1 for 2^64 - 1.
+bool same_value(const Json& a, const Json& b);
+
+/// The first item of the list that is the same value, or its end.
+Json::const_iterator find_value(const Json& list, const Json& value);
+
+inline bool has_value(const Json& list, const Json& value) {
+  return find_value(list, value) != list.end();
+}
+
 /// The value under `key`, which may lead through nested maps with `.` or `/`; null if there is none.
 const Json* find_key(const Json& map, std::string_view key);
 

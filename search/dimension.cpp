@@ -122,7 +122,8 @@ std::optional<double> Dimension::unit_of(const Json& value) const {
   if (kind_ == Kind::categorical) {
     const auto level = option_levels_.find(dump(value));
     if (level != option_levels_.end()) return centre_of(level->second);
-    const auto equal = std::ranges::find_if(options_, [&](const Json* option) { return *option == value; });
+    const auto equal =
+        std::ranges::find_if(options_, [&](const Json* option) { return same_value(*option, value); });
     if (equal == options_.end()) return std::nullopt;
     return centre_of(static_cast<std::uint64_t>(equal - options_.begin()));
   }

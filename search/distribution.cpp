@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "messages/json.hpp"
 #include "search/decimal.hpp"
 
 namespace perdure {
@@ -182,7 +183,7 @@ bool can_draw(const Parameter& parameter, const Json& value) {
     case Distribution::constant:
     case Distribution::choice:
     case Distribution::grid:
-      return std::ranges::find(arguments, value) != arguments.end();
+      return has_value(arguments, value);
     case Distribution::uniform:
     case Distribution::loguniform:
     case Distribution::randn:
@@ -190,7 +191,8 @@ bool can_draw(const Parameter& parameter, const Json& value) {
     case Distribution::randint:
     case Distribution::lograndint:
       return value.is_number() && std::trunc(value.get<double>()) == value.get<double>() &&
-             arguments.at(0) <= value && value < arguments.at(1);
+             (value.is_number_float() || all_integers(Json::array({value}))) && arguments.at(0) <= value &&
+             value < arguments.at(1);
     case Distribution::quniform:
     case Distribution::qloguniform:
     case Distribution::qrandint:

@@ -89,7 +89,7 @@ Json Mutator::next_value(std::size_t index, const Json* value, RandomStream& ran
   }
   if (perturb && !is_range(mutation.distribution)) {
     const Json& list = mutation.arguments;
-    const auto place = std::ranges::find(list, *value) - list.begin();
+    const auto place = find_value(list, *value) - list.begin();
     if (place < std::ssize(list)) {
       const auto next = std::clamp<std::ptrdiff_t>(place + (up ? 1 : -1), 0, std::ssize(list) - 1);
       return inside_space(index, list[static_cast<std::size_t>(next)]);

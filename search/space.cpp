@@ -6,6 +6,7 @@
 #include <map>
 #include <utility>
 
+#include "messages/json.hpp"
 #include "search/distribution.hpp"
 
 namespace perdure {
@@ -54,8 +55,7 @@ std::vector<bool> Space::active(const Assignment& values) const {
     for (std::size_t nth = 0; nth < parents_[index].size(); ++nth) {
       const std::size_t parent = parents_[index][nth];
       const Json& wanted = parameters_[index].when[nth].values;
-      const bool matches =
-          values[parent] == nullptr || std::ranges::find(wanted, *values[parent]) != wanted.end();
+      const bool matches = values[parent] == nullptr || has_value(wanted, *values[parent]);
       if (!result[parent] || !matches) result[index] = false;
     }
   }

@@ -16,7 +16,7 @@ const Json* as_listed(const Parameter& parameter, const Json* value) {
   if (value == nullptr || is_range(parameter.distribution)) return value;
   const Json* equal = nullptr;
   for (const Json& option : parameter.arguments) {
-    if (option != *value) continue;
+    if (!same_value(option, *value)) continue;
     if (dump(option) == dump(*value)) return &option;
     if (equal == nullptr) equal = &option;
   }
@@ -26,9 +26,7 @@ const Json* as_listed(const Parameter& parameter, const Json* value) {
 /// The first value of the parameter that meets all the conditions, or else the first that one of them names.
 const Json* value_meeting(const Parameter& parameter, const std::vector<const Condition*>& conditions) {
   for (const Json& value : conditions.front()->values) {
-    const auto allows = [&](const Condition* condition) {
-      return std::ranges::find(condition->values, value) != condition->values.end();
-    };
+    const auto allows = [&](const Condition* condition) { return has_value(condition->values, value); };
     if (can_draw(parameter, value) && std::ranges::all_of(conditions, allows)) return &value;
   }
   return &conditions.front()->values.at(0);
@@ -82,7 +80,7 @@ void StartingPoints::observe(const TrialRecord& trial) {
   if (points_.empty()) return;
   const Assignment values = space_->values_in(initial_params(trial));
   const auto is_met = [&](const Value& wanted) {
-    return values[wanted.parameter] != nullptr && *values[wanted.parameter] == wanted.value;
+    return values[wanted.parameter] != nullptr && same_value(*values[wanted.parameter], wanted.value);
   };
   for (Point& point : points_) {
     const bool matches = !trial.added && std::ranges::all_of(point.given, is_met);

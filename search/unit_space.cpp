@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "messages/json.hpp"
+
 namespace perdure {
 namespace {
 
@@ -11,7 +13,7 @@ std::vector<std::uint64_t> levels_among(const Dimension& dimension, const Json& 
   if (dimension.kind() == Dimension::Kind::categorical) {
     for (std::uint64_t level = 0; level <= dimension.last_level(); ++level) {
       const Json value = dimension.value_at(dimension.centre_of(level));
-      if (std::ranges::find(values, value) != values.end()) levels.push_back(level);
+      if (has_value(values, value)) levels.push_back(level);
     }
   } else if (dimension.kind() == Dimension::Kind::ordered) {
     for (const Json& value : values) {
@@ -41,7 +43,7 @@ UnitSpace::UnitSpace(const Space& space) : space_(&space) {
       if (space[parent].distribution != Distribution::constant) {
         rules[index].push_back(
             {dimension_of[parent], levels_among(dimensions_[dimension_of[parent]], wanted)});
-      } else if (std::ranges::find(wanted, space[parent].arguments.at(0)) != wanted.end()) {
+      } else if (has_value(wanted, space[parent].arguments.at(0))) {
         rules[index].insert(rules[index].end(), rules[parent].begin(), rules[parent].end());
       } else {
         rules[index].emplace_back();

@@ -17,6 +17,19 @@ BOOST_AUTO_TEST_CASE(numbers_are_found_by_any_spelling_of_their_key) {
   for (const auto& [key, want] : rows) BOOST_TEST((find_number(metrics, key) == want), key);
 }
 
+BOOST_AUTO_TEST_CASE(values_are_the_same_whatever_their_type_but_not_whatever_their_sign) {
+  const std::tuple<const char*, const char*, bool> rows[] = {
+      {"1", "1.0", true},
+      {"0", "-0.0", true},
+      {R"({"a": [-1, "b"]})", R"({"a": [-1.0, "b"]})", true},
+      {"1", "true", false},
+      {"[1]", "[1, 2]", false},
+      {"-1", "18446744073709551615", false},
+      {R"({"a": [-1]})", R"({"a": [18446744073709551615]})", false}};
+  for (const auto& [a, b, same] : rows)
+    BOOST_TEST(same_value(Json::parse(a), Json::parse(b)) == same, a << " and " << b);
+}
+
 BOOST_AUTO_TEST_CASE(values_come_back_from_the_wire_exactly) {
   const Json params{{"z", 0.1 + 0.2}, {"big", UINT64_MAX}, {"whole", 2.0}, {"text", std::string("a\0é", 4)}};
   const Event event{7, Time(Duration(123)), AttemptStarted{.params = params, .ranks = {{"n", 250}}}};

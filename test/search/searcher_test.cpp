@@ -154,6 +154,17 @@ BOOST_AUTO_TEST_CASE(conditions_reach_nested_and_later_parameters_and_pass_down)
   BOOST_TEST(trials[1].params.dump() == R"({"optim":{"name":"adam"}})");
 }
 
+BOOST_AUTO_TEST_CASE(a_condition_tells_minus_one_from_the_largest_integer) {
+  const Settings settings{.space = {parameter("seed", grid, "[-1, 18446744073709551615]"),
+                                    parameter("shuffle", constant, "[true]", when("seed", "[-1]"))},
+                          .num_samples = 1};
+  const Trials trials = search_on(settings);
+  BOOST_REQUIRE(trials.size() == 2U);
+  BOOST_TEST(trials[0].params.dump() == R"({"seed":-1,"shuffle":true})");
+  BOOST_TEST(trials[1].params.dump() == R"({"seed":18446744073709551615})");
+  BOOST_TEST(!can_draw(parameter("seed", Distribution::randint, "[-5, 5]"), UINT64_MAX));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(grids)
