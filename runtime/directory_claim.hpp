@@ -35,7 +35,7 @@ class DirectoryClaim {
 
   /// Creates the directory if need be, and hands over its lock. It stores the shared objects of `next`, whose
   /// paths are relative to `base`, and records them in it.
-  RunLock claim_for(Definition& next, const std::filesystem::path& base, const SharedWatcher& watcher = {});
+  RunLock claim_for(Definition& next, const std::filesystem::path& base, const SharedWatcher& watcher);
 
  private:
   RunLock claim(const SharedWatcher& watcher);

@@ -32,6 +32,7 @@ LocalRunOptions checked(LocalRunOptions options) {
     throw InputError(fmt::format("LocalRunOptions::cpus is {}. Give from 0.001 to 1000000.", *options.cpus));
   if (options.memory == 0U)
     throw InputError("LocalRunOptions::memory is 0. Give a number of bytes, or leave it unset.");
+  if (!options.on_notice) options.on_notice = [](const std::string&) {};
   for (auto* path : {&options.directory, &options.working_directory, &options.keeper}) {
     if (!path->empty()) *path = fs::absolute(*path).lexically_normal();
   }
@@ -147,7 +148,7 @@ void LocalRun::start_session(const Resume& resume) {
   DirectoryClaim directory(options.directory, host_wording);
   refuse_command_line_run(directory);
   auto session = prepare_session(resume, directory.definition());
-  auto lock = directory.claim_for(session.definition, options.working_directory);
+  auto lock = directory.claim_for(session.definition, options.working_directory, {.say = options.on_notice});
   kill_survivors(lock.run_tag());
   machine_->world.emplace(LocalWorldOptions{directory.layout(), options.working_directory, std::move(keeper),
                                             std::move(offered), lock.run_tag(), std::move(step),

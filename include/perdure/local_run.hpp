@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <perdure/run_handle.hpp>
@@ -36,6 +37,10 @@ struct LocalRunOptions {
   /// The GPUs that they may use: indices among those that CUDA_VISIBLE_DEVICES shows, or UUIDs. By default,
   /// all of them. `resources.gpus` says how many each trial gets.
   std::vector<std::string> gpus{};
+
+  /// Hears the lines that `perdure run` prints before a session: of files that the journal had lost track of,
+  /// and of shared objects that are copied, changed or mended. `start` calls it, so it must not call the run.
+  std::function<void(const std::string& line)> on_notice{};
 };
 
 /// A run on this machine, whose actors live in the host's system. That system must outlive it, and may hold

@@ -60,6 +60,20 @@ BOOST_AUTO_TEST_CASE(shared_objects_are_stored_from_the_working_directory) {
              "weights");
 }
 
+BOOST_AUTO_TEST_CASE(the_host_hears_of_files_that_the_journal_has_lost_track_of) {
+  std::string heard;
+  auto chosen = options();
+  chosen.on_notice = [&](const std::string& line) { heard += line; };
+  LocalRun run(*system, in_process, chosen);
+  BOOST_TEST(run_to_end(run) == "exhausted");
+  BOOST_TEST(heard == "");
+
+  write_file(chosen.directory / "checkpoints/2.1.1/weights", "of a trial that the journal lacks");
+  BOOST_TEST(run_to_end(run) == "exhausted");
+  BOOST_TEST(mentions(heard, "checkpoints/2.1.1"));
+  BOOST_TEST(exists(chosen.directory / "damaged/2.1.1/weights"));
+}
+
 BOOST_AUTO_TEST_CASE(a_run_of_the_command_line_is_left_to_it) {
   write_file(temp.path() / "experiment.yaml", "command: 'true'");
   BOOST_TEST(mentions(command("run experiment.yaml --dir run"), "exit 0"));
