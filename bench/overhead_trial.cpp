@@ -1,4 +1,4 @@
-// overhead_bench/programs/workload.py in C++, which can also save a large checkpoint and time each report.
+// overhead_bench/programs/workload.py in C++, which can also save checkpoints and time each report.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <fstream>
 #include <perdure/trial.hpp>
 #include <vector>
 
@@ -67,8 +68,10 @@ void train(perdure::Trial& trial) {
     return trial.id() == 0 ? time_each_report(trial) : save_once(trial, mebibytes);
   const auto reports = static_cast<int>(setting("BENCH_REPORTS"));
   const auto x = trial.param<double>("x");
+  const auto bytes = static_cast<std::size_t>(setting("BENCH_CHECKPOINT_BYTES"));
+  const auto save = [&](const auto& directory) { std::ofstream(directory / "x") << std::string(bytes, 'x'); };
   for (int step = 0; step < reports; ++step) {
-    if (!trial.report({{"loss", x}})) return;
+    if (!(bytes > 0 ? trial.report({{"loss", x}}, save) : trial.report({{"loss", x}}))) return;
   }
   if (reports > 1) stamp("reported");
   if (const double idle = setting("BENCH_IDLE"); idle > 0)

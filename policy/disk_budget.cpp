@@ -12,7 +12,7 @@
 namespace perdure {
 namespace {
 
-enum class Worth : std::uint8_t { spare, last_of_a_trial, best_of_a_trial, has_to_stay };
+enum class Worth : std::uint8_t { spare, last_of_a_trial, best_of_a_trial };
 
 struct StockItem {
   std::uint64_t bytes = 0;
@@ -24,86 +24,106 @@ struct StockItem {
 };
 
 using Stock = std::map<CheckpointId, StockItem>;
+using BytesById = std::map<CheckpointId, std::uint64_t>;
 
 /// Holds on to the checkpoint with the best score that it is shown, or the first of equals.
 class Front {
  public:
   explicit Front(Mode mode) : mode_(mode) {}
 
-  void see(const CheckpointId& id, std::optional<double> score) {
-    if (id_ && !is_better(mode_, score, score_)) return;
-    id_ = id;
+  void see(const CheckpointRecord* checkpoint, std::optional<double> score) {
+    if (best_ != nullptr && !is_better(mode_, score, score_)) return;
+    best_ = checkpoint;
     score_ = score;
   }
-  void protect_in(Stock& stock) const {
-    if (id_) stock.at(*id_).raise_to(Worth::has_to_stay);
+  void add_to(BytesById& sizes) const {
+    if (best_ != nullptr) sizes[best_->id] = best_->content.bytes;
   }
 
  private:
   Mode mode_;
-  std::optional<CheckpointId> id_;
+  const CheckpointRecord* best_ = nullptr;
   std::optional<double> score_;
 };
 
-void add_to_stock(Stock& stock, const TrialEntry& entry, const CheckpointPolicy& policy, bool may_continue) {
-  const auto& [trial, checkpoints] = entry;
-  for (const auto& checkpoint : checkpoints) {
-    auto& item = stock[checkpoint.id];
-    item.bytes = checkpoint.content.bytes;
-    item.holders.push_back(trial.id);
-    if (!is_borrowed(trial, checkpoint.id)) item.score = checkpoint_score(checkpoint, policy.score_attribute);
-    if (trial.state == TrialState::running && trial.attempts.back().source == checkpoint.id)
-      item.raise_to(Worth::has_to_stay);
-  }
-  stock.at(checkpoints.back().id).raise_to(may_continue ? Worth::has_to_stay : Worth::last_of_a_trial);
-}
-
-Stock take_stock(const CheckpointPolicy& policy, const RunState& state) {
+BytesById those_that_have_to_stay(const CheckpointPolicy& policy, const RunState& state) {
   const auto& settings = state.definition.settings;
-  Stock stock;
+  BytesById staying;
   Front best_scoring(policy.score_order);
   Front of_the_best_trial(settings.mode);
   // A trial that leads for now may yet fall behind this one.
   Front of_the_best_finished_trial(settings.mode);
   for (const auto& entry : state.trials) {
-    if (entry.checkpoints.empty()) continue;
-    const bool is_done = has_run_its_course(settings, entry.record);
-    add_to_stock(stock, entry, policy, !is_done);
+    const auto& [trial, checkpoints] = entry;
+    if (checkpoints.empty()) continue;
+    const bool is_done = has_run_its_course(settings, trial);
+    if (!is_done) staying[checkpoints.back().id] = checkpoints.back().content.bytes;
+    for (const auto& checkpoint : checkpoints) {
+      if (trial.state == TrialState::running && trial.attempts.back().source == checkpoint.id)
+        staying[checkpoint.id] = checkpoint.content.bytes;
+    }
     const auto best = best_checkpoint(entry, policy);
     if (!best) continue;
-    const auto& id = best->record->id;
-    stock.at(id).raise_to(Worth::best_of_a_trial);
-    if (is_ranked(best->score)) best_scoring.see(id, best->score);
-    if (!is_ranked(entry.record.score)) continue;
-    of_the_best_trial.see(id, entry.record.score);
-    if (is_done) of_the_best_finished_trial.see(id, entry.record.score);
+    if (is_ranked(best->score)) best_scoring.see(best->record, best->score);
+    if (!is_ranked(trial.score)) continue;
+    of_the_best_trial.see(best->record, trial.score);
+    if (is_done) of_the_best_finished_trial.see(best->record, trial.score);
   }
   for (const auto& front : {best_scoring, of_the_best_trial, of_the_best_finished_trial})
-    front.protect_in(stock);
+    front.add_to(staying);
+  return staying;
+}
+
+Stock take_stock(const CheckpointPolicy& policy, const RunState& state) {
+  Stock stock;
+  for (const auto& entry : state.trials) {
+    const auto& [trial, checkpoints] = entry;
+    if (checkpoints.empty()) continue;
+    for (const auto& checkpoint : checkpoints) {
+      auto& item = stock[checkpoint.id];
+      item.bytes = checkpoint.content.bytes;
+      item.holders.push_back(trial.id);
+      if (!is_borrowed(trial, checkpoint.id))
+        item.score = checkpoint_score(checkpoint, policy.score_attribute);
+    }
+    stock.at(checkpoints.back().id).raise_to(Worth::last_of_a_trial);
+    if (const auto best = best_checkpoint(entry, policy))
+      stock.at(best->record->id).raise_to(Worth::best_of_a_trial);
+  }
   return stock;
 }
 
-std::uint64_t bytes_in(const Stock& stock, Worth least) {
+std::uint64_t bytes_in(const Stock& stock) {
   std::uint64_t bytes = 0;
-  for (const auto& [id, item] : stock) bytes += item.worth >= least ? item.bytes : 0;
+  for (const auto& [id, item] : stock) bytes += item.bytes;
+  return bytes;
+}
+
+/// A checkpoint counts once for each trial that holds it. This is far quicker than taking stock.
+std::uint64_t bytes_at_most(const RunState& state) {
+  std::uint64_t bytes = 0;
+  for (const auto& entry : state.trials) {
+    for (const auto& checkpoint : entry.checkpoints) bytes += checkpoint.content.bytes;
+  }
   return bytes;
 }
 
 }  // namespace
 
 std::uint64_t checkpoint_bytes(const RunState& state) {
-  return bytes_in(take_stock({}, state), Worth::spare);
+  return bytes_in(take_stock({}, state));
 }
 
 std::vector<CheckpointDropped> drops_for_disk_budget(const CheckpointPolicy& policy, const RunState& state) {
-  if (!policy.disk_budget) return {};
+  if (!policy.disk_budget || bytes_at_most(state) <= *policy.disk_budget) return {};
   const auto stock = take_stock(policy, state);
-  auto over = excess(bytes_in(stock, Worth::spare), *policy.disk_budget);
+  auto over = excess(bytes_in(stock), *policy.disk_budget);
   if (over == 0) return {};
 
+  const auto staying = those_that_have_to_stay(policy, state);
   std::vector<const Stock::value_type*> queue;
   for (const auto& entry : stock) {
-    if (entry.second.worth != Worth::has_to_stay) queue.push_back(&entry);
+    if (!staying.contains(entry.first)) queue.push_back(&entry);
   }
   // Stable, so that of equals the older goes first.
   std::ranges::stable_sort(queue, [&](const auto* a, const auto* b) {
@@ -122,16 +142,17 @@ std::vector<CheckpointDropped> drops_for_disk_budget(const CheckpointPolicy& pol
 
 std::optional<std::uint64_t> room_for_new_trials(const CheckpointPolicy& policy, const RunState& state) {
   if (!policy.disk_budget) return std::nullopt;
-  const auto stock = take_stock(policy, state);
   std::uint64_t largest = 0;
-  for (const auto& [id, item] : stock) largest = std::max(largest, item.bytes);
+  std::uint64_t yet_to_save = 0;
+  for (const auto& [trial, checkpoints] : state.trials) {
+    for (const auto& checkpoint : checkpoints) largest = std::max(largest, checkpoint.content.bytes);
+    if (checkpoints.empty() && !is_finished(trial.state) && trial.save_support != SaveSupport::absent)
+      ++yet_to_save;
+  }
   if (largest == 0) return std::nullopt;
-  const auto yet_to_save = std::ranges::count_if(state.trials, [](const TrialEntry& entry) {
-    return !is_finished(entry.record.state) && entry.checkpoints.empty() &&
-           entry.record.save_support != SaveSupport::absent;
-  });
-  const auto places = excess(*policy.disk_budget, bytes_in(stock, Worth::has_to_stay)) / largest;
-  return excess(places, static_cast<std::uint64_t>(yet_to_save));
+  auto room = *policy.disk_budget;
+  for (const auto& [id, bytes] : those_that_have_to_stay(policy, state)) room = excess(room, bytes);
+  return excess(room / largest, yet_to_save);
 }
 
 }  // namespace perdure

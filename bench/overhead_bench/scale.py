@@ -97,6 +97,19 @@ class Scale:
         what = f"Another trial's slowest report meanwhile ({beside} beside the plain write)"
         yield under(what, slowest, 0.05, figures.seconds)
 
+    def disk_budget(self) -> list[Verdict]:
+        """No target is set for these, so they are only printed."""
+        budgets = {"No budget": None, "A budget with room": "1GB", "A budget for half of them": "5MB"}
+        for title, budget in budgets.items():
+            load = Load(
+                trials=10_000,
+                settings={"checkpoints": {"disk_budget": budget}} if budget else {},
+                env={"BENCH_CHECKPOINT_BYTES": "1000"},
+            )
+            each = figures.seconds(1 / measures.trials_per_second(self.tool, load, clean=True))
+            print(f"- {title}: {each} for each of 10,000 trials with a checkpoint", flush=True)
+        return []
+
     def slow_sync(self) -> list[Verdict]:
         """No target is set for these, so they are only printed."""
         slow = {"LD_PRELOAD": str(self._build / "bench" / "libslow_sync.so")}
@@ -131,7 +144,7 @@ def _megabytes(value: float) -> str:
 
 
 def main() -> int:
-    parts = ("trials", "width", "checkpoint", "slow_sync")
+    parts = ("trials", "width", "checkpoint", "disk_budget", "slow_sync")
     parser = argparse.ArgumentParser(prog="bench/scale")
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
