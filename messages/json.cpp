@@ -60,7 +60,7 @@ bool same_value(const Json& a, const Json& b) {
 }
 
 Json::const_iterator find_value(const Json& list, const Json& value) {
-  return std::find_if(list.begin(), list.end(), [&](const Json& item) { return same_value(item, value); });
+  return std::ranges::find_if(list, [&](const Json& item) { return same_value(item, value); });
 }
 
 const Json* find_key(const Json& map, std::string_view key) {
