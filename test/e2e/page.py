@@ -85,14 +85,26 @@ class Page:
         self.pointer_at(selector, 0.5, start).click_and_hold().move_by_offset(0, distance).release().perform()
         self.settle()
 
+    def point_inside(self, selector, colour):
+        """At a mark of this colour, wherever the run's timing has put it."""
+        spots = {tuple(spot) for spot in self.spots(selector, colour)}
+        x, y = min((x, y) for x, y in spots if {(x - 3, y - 3), (x + 3, y + 3)} <= spots)
+        canvas = self.find(f"{selector} canvas")
+        across, down = x / canvas.get_property("width"), y / canvas.get_property("height")
+        self.pointer_at(f"{selector} canvas", across, down).perform()
+
     def pixels(self, selector, colour):
-        """How many of the chart's have a colour of the style sheet's."""
+        return len(self.spots(selector, colour))
+
+    def spots(self, selector, colour):
+        """Where the chart has a colour of the style sheet's."""
         source = """
             const canvas = document.querySelector(arguments[0] + " canvas");
             const { r, g, b } = d3.rgb(colourOf(arguments[1]));
             const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
             const near = (at) => Math.hypot(data[at] - r, data[at + 1] - g, data[at + 2] - b) < 6;
-            return d3.range(0, data.length, 4).filter((at) => data[at + 3] > 0 && near(at)).length;
+            return d3.range(0, data.length, 4).filter((at) => data[at + 3] > 0 && near(at))
+                .map((at) => [(at / 4) % canvas.width, Math.floor(at / 4 / canvas.width)]);
         """
         return self.js(source, selector, colour)
 

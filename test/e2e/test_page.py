@@ -83,7 +83,7 @@ def test_it_loads_sorts_filters_brushes_and_opens_a_trial(page, search):
     page.driver.back()
     wait_until(page.find("#table").is_displayed, "the table is back")
     page.settle()
-    page.pointer_at("#timeline", 0.08, 0.2).perform()
+    page.point_inside("#timeline", "completed")
     page.expect("#tip", "attempt 1: completed")
 
 
